@@ -1,0 +1,17 @@
+//! Every rule of editlock, and the types that cross the wire.
+//!
+//! Nothing here does I/O or reads a clock: `now` is an argument and effects are return values.
+
+#[cfg(feature = "api")]
+pub mod api;
+pub mod limits;
+pub mod page;
+#[cfg(feature = "signing")]
+pub mod ticket;
+mod types;
+mod version;
+#[cfg(feature = "signing")]
+pub mod webhook;
+
+pub use types::{Fence, Millis, Policy, Progress, Status, Token, User};
+pub use version::{Basis, Saved, Staleness, Version};
