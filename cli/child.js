@@ -1,0 +1,49 @@
+// Child processes that never outlive this one.
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+
+/** Open sockets keep workerd draining for ever, and all that it acknowledged is on disk already. */
+const DRAIN_MS = 1000;
+
+/**
+ * Spawns a program that is killed even if this process gets `kill -9`.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {import("node:child_process").SpawnOptions} options
+ */
+export function spawnTethered(program, args, options) {
+  const child = spawn(program, args, options);
+  /** @type {Promise<string>} How it ended. */
+  const exited = new Promise((resolve) => {
+    child.once("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
+    child.once("error", (error) => resolve(error.message));
+  });
+  if (child.pid) {
+    const watchdog = spawn(process.execPath, [join(import.meta.dirname, "watchdog.js"), String(child.pid)], {
+      stdio: ["pipe", "ignore", "ignore"],
+    });
+    child.once("exit", () => watchdog.kill("SIGKILL"));
+  }
+  /** @param {NodeJS.Signals} signal */
+  async function stop(signal = "SIGTERM") {
+    child.kill(signal);
+    const force = setTimeout(() => child.kill("SIGKILL"), DRAIN_MS);
+    await exited;
+    clearTimeout(force);
+  }
+  return { child, exited, stop };
+}
+
+/**
+ * Resolves on Ctrl-C, SIGTERM or a closed terminal, or when the `make` or `npm` that started us is gone.
+ * Any other parent may leave, as a shell does after `nohup`.
+ * @returns {Promise<void>}
+ */
+export function interruption() {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
+    if (!process.env.MAKELEVEL && !process.env.npm_command) return;
+    const parent = process.ppid;
+    setInterval(() => process.ppid === parent || resolve(), 250).unref();
+  });
+}

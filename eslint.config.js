@@ -1,0 +1,14 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["dist", "target", ".editlock", "mutants.out*", "**/.wrangler", "**/bin", "**/obj"] },
+  js.configs.recommended,
+  { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
+  { files: ["cli/**", "scripts/**", "tests/**", "**/build.js"], languageOptions: { globals: globals.node } },
+  // Tests hand functions to a browser.
+  {
+    files: ["client-wasm/**", "www/**", "examples/**", "tests/**"],
+    languageOptions: { globals: globals.browser },
+  },
+];
