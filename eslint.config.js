@@ -6,6 +6,10 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   { files: ["cli/**", "scripts/**", "tests/**", "**/build.js"], languageOptions: { globals: globals.node } },
+  {
+    files: ["tests/bench/baseline/**"],
+    languageOptions: { globals: { WebSocketPair: false, WebSocketRequestResponsePair: false } },
+  },
   // Tests hand functions to a browser.
   {
     files: ["client-wasm/**", "www/**", "examples/**", "tests/**"],

@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { WORKER_DIR } from "../../cli/package.js";
+import { startService } from "../support/service.js";
+import { mapValues, range } from "./measure.js";
+
+/** On node:http, since `fetch` costs the client more CPU than a call costs the server. Any refusal ends the run. */
+function fastCaller(port, agent, prefix, ticket) {
+  return (path, body) =>
+    new Promise((resolve, reject) => {
+      const headers = ticket ? { authorization: `Bearer ${ticket}`, "idempotency-key": randomUUID() } : {};
+      const options = {
+        host: "127.0.0.1",
+        port,
+        agent,
+        path: prefix + path,
+        method: body ? "POST" : "GET",
+        headers,
+      };
+      const outgoing = request(options, (answer) => {
+        let text = "";
+        answer.setEncoding("utf8").on("data", (chunk) => (text += chunk));
+        answer.on("error", reject).on("end", () => {
+          if (answer.statusCode === 200) resolve(JSON.parse(text));
+          else reject(new Error(`${path} answered ${answer.statusCode}: ${text}`));
+        });
+      });
+      outgoing.on("error", reject).end(body && JSON.stringify(body));
+    });
+}
+
+/** Starts the servers of one section, and stops them all at its end. */
+export class Servers {
+  #cleanUps = [];
+
+  atEnd(cleanUp) {
+    this.#cleanUps.push(cleanUp);
+  }
+
+  async stop() {
+    for (const cleanUp of this.#cleanUps.splice(0).reverse()) await cleanUp();
+  }
+
+  async #start(options) {
+    // The log is written as in production, and read by nobody.
+    const server = await startService({ onLog() {}, ...options });
+    // workerd closes a connection that has been idle for 5 s; never send on one that it may be closing.
+    const agent = new Agent({ keepAlive: true, timeout: 3000 });
+    this.atEnd(() => server.stop());
+    server.call = fastCaller(server.port, agent, "/");
+    /** `count` users' callers: `call(path, body)` posts, `call(path)` gets. */
+    server.users = (count, { space = "test", ...claims } = {}) =>
+      Promise.all(
+        range(count).map(async (index) => {
+          const ticket = await server.ticket({
+            sub: `user-${index}`,
+            name: `User ${index}`,
+            role: "server",
+            space,
+            ...claims,
+          });
+          return fastCaller(server.port, agent, `/v1/spaces/${space}/`, ticket);
+        }),
+      );
+    server.admin = async (claims) => (await server.users(1, { sub: "admin", role: "admin", ...claims }))[0];
+    return server;
+  }
+
+  product() {
+    return this.#start();
+  }
+
+  baseline() {
+    return this.#start({ workerDir: join(import.meta.dirname, "baseline") });
+  }
+
+  /** The product inside counting-entry.js. `count(job)` returns what the job made it do. */
+  async counted() {
+    const workerDir = mkdtempSync(join(tmpdir(), "editlock-bench-"));
+    this.atEnd(() => rmSync(workerDir, { recursive: true }));
+    cpSync(WORKER_DIR, workerDir, { recursive: true });
+    cpSync(join(import.meta.dirname, "counting-entry.js"), join(workerDir, "counting-entry.js"));
+    const server = await this.#start({ workerDir, entry: "counting-entry.js" });
+    server.count = async (job) => {
+      const before = await server.call("bench/counts");
+      await job();
+      const counts = mapValues(await server.call("bench/counts"), (count, name) => count - before[name]);
+      return { ...counts, writes: counts.rowsWritten + counts.alarmWrites };
+    };
+    return server;
+  }
+}
