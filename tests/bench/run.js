@@ -7,11 +7,26 @@ import { millis } from "./measure.js";
 import { HEADINGS, table } from "./report.js";
 import { calls, heartbeat, steps } from "./sections/calls.js";
 import { crowd, watchers } from "./sections/crowd.js";
+import { adminConsole, badges, download } from "./sections/pages.js";
 import { cycles, records } from "./sections/records.js";
+import { relay } from "./sections/relay.js";
 import { rows } from "./sections/rows.js";
 import { Servers } from "./servers.js";
 
-const SECTIONS = { heartbeat, calls, steps, records, watchers, rows, crowd, cycles };
+const SECTIONS = {
+  heartbeat,
+  calls,
+  steps,
+  records,
+  relay,
+  download,
+  badges,
+  console: adminConsole,
+  watchers,
+  rows,
+  crowd,
+  cycles,
+};
 const SECTION_LIMIT_MS = 600_000;
 
 await command(async () => {
