@@ -1,8 +1,5 @@
 import { readFileSync, readdirSync } from "node:fs";
 
-/** Measured rounds of each side. One more comes first, to warm up. */
-export const ROUNDS = Number(process.env.BENCH_ROUNDS || 7);
-
 export const range = (length) => Array.from({ length }, (_, index) => index);
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -49,7 +46,7 @@ export async function millis(job) {
 }
 
 /** Runs the sides in turn, round after round, so that a slow moment hits all alike. Returns each side's results. */
-export async function interleave(sides, { rounds = ROUNDS, warmUp = 1 } = {}) {
+export async function interleave(sides, { rounds = 7, warmUp = 1 } = {}) {
   const names = Object.keys(sides);
   const results = Object.fromEntries(names.map((name) => [name, []]));
   for (const round of range(warmUp + rounds)) {
