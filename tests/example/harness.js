@@ -44,6 +44,7 @@ export function useExample() {
     webhooks.restore();
     webhooks.target = url;
     const app = spawnTethered("dotnet", ["bin/Debug/net10.0/OrderWizard.dll", "--urls", url], {
+      stdio: ["ignore", "ignore", "inherit"],
       cwd: PROJECT,
       env: {
         ...cleanEnv(),
