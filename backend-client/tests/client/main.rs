@@ -1,0 +1,6 @@
+//! The client against a scripted server on loopback. `tests/demo` runs it against the real service.
+
+mod mock;
+mod recipes;
+mod retries;
+mod signing;
