@@ -4,8 +4,16 @@
 
 #[cfg(feature = "api")]
 pub mod api;
+#[cfg(feature = "rules")]
+mod decode;
+#[cfg(feature = "rules")]
+pub mod encoding;
 pub mod limits;
+#[cfg(feature = "schema")]
+pub mod openapi;
 pub mod page;
+#[cfg(feature = "rules")]
+pub mod space;
 #[cfg(feature = "signing")]
 pub mod ticket;
 mod types;

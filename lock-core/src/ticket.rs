@@ -96,9 +96,8 @@ impl Ticket {
             takeover: self.takeover.then_some(true),
             sid: self.sid.as_deref().map(|sid| name("sid", sid)).transpose()?,
         });
-        let time = |at: Millis| DateTime::from_timestamp_millis(at.cast_signed());
-        claims.expiration = time(self.expires_at);
-        claims.issued_at = self.issued_at.and_then(time);
+        [claims.expiration, claims.issued_at] = [Some(self.expires_at), self.issued_at]
+            .map(|at| DateTime::from_timestamp_millis(at?.cast_signed()));
         let header = Header::empty().with_token_type("JWT");
         Hs256
             .token(&header, &claims, &secret.0)
@@ -155,10 +154,7 @@ impl Ticket {
     }
 
     pub fn covers(&self, resource: &str) -> bool {
-        self.scope.iter().any(|entry| match entry.strip_suffix('*') {
-            Some(prefix) => resource.starts_with(prefix),
-            None => resource == entry,
-        })
+        self.scope.iter().any(|entry| crate::api::matches(entry, resource))
     }
 
     pub fn check_scope(&self, resource: &str) -> Outcome<()> {

@@ -17,46 +17,51 @@ requests! {
     pub struct Nothing {}
 }
 
-answers! {
-    #[derive(Copy, Eq)]
-    pub enum EventType {
-        #[serde(rename = "lock.acquired")]
-        Acquired,
-        #[serde(rename = "lock.released")]
-        Released,
-        #[serde(rename = "lock.expired")]
-        Expired,
-        #[serde(rename = "lock.handed_over")]
-        HandedOver,
-        #[serde(rename = "lock.taken_over")]
-        TakenOver,
-        #[serde(rename = "lock.forced")]
-        Forced,
-        #[serde(rename = "lock.session_ended")]
-        SessionEnded,
-        #[serde(rename = "lock.forgotten")]
-        Forgotten,
-        #[serde(rename = "operation.started")]
-        Started,
-        #[serde(rename = "operation.completed")]
-        Completed,
-        #[serde(rename = "operation.cancelled")]
-        Cancelled,
-        /// Undo one step. Always delivered, whatever the operator subscribes to.
-        #[serde(rename = "step.compensate")]
-        Compensate,
-        #[serde(rename = "operation.compensated")]
-        Compensated,
-        #[serde(rename = "operation.needs_attention")]
-        NeedsAttention,
-        #[serde(rename = "operation.retried")]
-        Retried,
-        #[serde(rename = "operation.resolved")]
-        Resolved,
-        #[serde(rename = "operation.reopened")]
-        Reopened,
-    }
+macro_rules! events {
+    ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
+        answers! {
+            #[derive(Copy, Eq)]
+            pub enum EventType {
+                $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+            }
+        }
 
+        const EVENT_NAMES: &[(&str, EventType)] = &[$(($name, EventType::$variant),)*];
+    };
+}
+
+events! {
+    Acquired "lock.acquired",
+    Released "lock.released",
+    Expired "lock.expired",
+    HandedOver "lock.handed_over",
+    TakenOver "lock.taken_over",
+    Forced "lock.forced",
+    SessionEnded "lock.session_ended",
+    Forgotten "lock.forgotten",
+    Started "operation.started",
+    Completed "operation.completed",
+    Cancelled "operation.cancelled",
+    /// Undo one step. Always delivered, whatever the operator subscribes to.
+    Compensate "step.compensate",
+    Compensated "operation.compensated",
+    NeedsAttention "operation.needs_attention",
+    Retried "operation.retried",
+    Resolved "operation.resolved",
+    Reopened "operation.reopened",
+}
+
+impl EventType {
+    /// The types that a name, or a prefix ending in `*`, stands for.
+    pub fn matching(pattern: &str) -> Result<Vec<Self>, String> {
+        let pattern = pattern.to_ascii_lowercase();
+        let found = EVENT_NAMES.iter().filter(|(name, _)| super::matches(&pattern, name));
+        let found: Vec<Self> = found.map(|(_, event)| *event).collect();
+        if found.is_empty() { Err(format!("has {pattern:?}, which names no event")) } else { Ok(found) }
+    }
+}
+
+answers! {
     pub struct AuditEntry {
         /// Rises with every entry in the space.
         pub seq: u64,
