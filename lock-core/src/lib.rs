@@ -9,6 +9,8 @@ mod decode;
 #[cfg(feature = "rules")]
 pub mod encoding;
 pub mod limits;
+#[cfg(any(feature = "memory", all(test, feature = "rules")))]
+pub mod memory;
 #[cfg(feature = "schema")]
 pub mod openapi;
 pub mod page;
