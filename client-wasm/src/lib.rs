@@ -1,0 +1,5 @@
+//! editlock in the page.
+//!
+//! [`machine`] makes every decision, and builds anywhere. The shell carries them out in a browser.
+
+pub mod machine;
