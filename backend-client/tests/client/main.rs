@@ -4,3 +4,5 @@ mod mock;
 mod recipes;
 mod retries;
 mod signing;
+#[cfg(feature = "tls")]
+mod tls;

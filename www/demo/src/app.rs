@@ -28,8 +28,8 @@ impl App {
         Ok(Self {
             editlock: Client::new(&service_url, &store.space, &secret)?,
             content_policy: content_policy(&service_url.parse()?).try_into()?,
-            checkout_ttl: duration("DEMO_CHECKOUT_MS", 600_000)?,
-            resume: duration("DEMO_RESUME_MS", 300_000)?,
+            checkout_ttl: duration("DEMO_CHECKOUT_MS", 120_000)?,
+            resume: duration("DEMO_RESUME_MS", 60_000)?,
             store,
             webhooks,
             service_url,

@@ -53,6 +53,8 @@ pub struct Visit {
     pub person: Person,
     pub login: Login,
     pub lang: Lang,
+    /// The page is one side of the front page.
+    pub framed: bool,
     place: Place,
 }
 
@@ -94,7 +96,8 @@ impl FromRequestParts<Arc<App>> for Visit {
         let person = Person::find(&place.user)?;
         let login = person.login(app, &parts.headers)?.ok_or(Fault::SignedOut(person))?;
         let lang = parts.extensions.get().copied().unwrap_or(Lang::English);
-        Ok(Self { app: app.clone(), person, login, lang, place })
+        let framed = parts.headers.get("sec-fetch-dest").is_some_and(|kind| kind == "iframe");
+        Ok(Self { app: app.clone(), person, login, lang, framed, place })
     }
 }
 

@@ -64,8 +64,8 @@ words! {
     TRY_LIST_HOW "Open Orders on one side. It shows who is editing what, as it happens."
         "在任意一侧打开订单列表，即可实时看到谁在编辑哪张订单。"
     TRY_CHECKOUT "Leave a checkout" "中途放弃结账"
-    TRY_CHECKOUT_HOW "Reserve stock and pay, then cancel or walk away. Every step is undone."
-        "预留库存并付款，然后取消或离开。每一步都会被撤销。"
+    TRY_CHECKOUT_HOW "Reserve stock and pay, then cancel, or walk away for three minutes. Every step is undone."
+        "预留库存并付款，然后取消，或离开三分钟。每一步都会被撤销。"
 
     CONSOLE "Admin console" "管理控制台"
     SIGN_OUT "Sign out" "退出登录"

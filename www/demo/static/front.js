@@ -21,7 +21,6 @@ function part(parent, selector, kind) {
 function settled(frame) {
   return new Promise((resolve) => {
     frame.addEventListener("load", () => {
-      frame.contentDocument?.body.classList.add("framed");
       const lock = frame.contentDocument?.querySelector("edit-lock");
       // With no state by now, the widget did not load.
       const check = () => lock?.getAttribute("state") !== "connecting" && resolve();

@@ -41,7 +41,7 @@ pub fn desk(visit: &Visit, title: &str, content: &Markup) -> Response {
             a.brand href="/" target="_top" { (lang.say(words::DESK)) }
             nav {
                 a href=(person.url("orders")) { (lang.say(words::ORDERS)) }
-                span.unframed { (site_links(*lang, *person)) }
+                @if !visit.framed { (site_links(*lang, *person)) }
             }
             form method="post" action=(person.url("sign-out")) {
                 (avatar(*person)) span { (person.name) }
