@@ -12,7 +12,7 @@ import { CALLS, STATUS } from "./calls.js";
 export { until } from "../support/wait.js";
 
 const PROTOCOL = "editlock.v1.json";
-export const nowSeconds = () => Math.floor(Date.now() / 1000);
+export const nowSeconds = ({ offsetMs = 0 } = {}) => Math.floor((Date.now() + offsetMs) / 1000);
 
 /** Starts a service that stops with the enclosing file or test. */
 export async function serve(env) {
@@ -40,8 +40,8 @@ export function newSpace(service, name = randomUUID()) {
   const as = (id, claims) =>
     new User(service, name, {
       aud: "editlock",
-      iat: nowSeconds(),
-      exp: nowSeconds() + 3600,
+      iat: nowSeconds(service),
+      exp: nowSeconds(service) + 3600,
       sub: id,
       name: id[0].toUpperCase() + id.slice(1),
       space: name,
@@ -166,6 +166,11 @@ const checks = {
     const view = await this.acquire();
     assert.ok(view.lock.mine, JSON.stringify(view));
     return held(this.page.resource, view.lock.mine);
+  },
+  /** Says goodbye, which the service acknowledges by closing the socket. */
+  async leave(leave) {
+    this.post({ edit: { page: this.page, act: { leave } } });
+    await this.until(() => this.ended);
   },
   async refusedWith(code) {
     await this.until(() => this.ended);

@@ -56,7 +56,7 @@ describe("compensation", { concurrency: true }, () => {
     const wizard = await startWizard(space.alice, resource);
     const first = await wizard.step(1, { compensate, data: { sku: "茶" } }, { data: { reservation: 9 } });
     await wizard.step(2);
-    await wizard.step(3, { compensate }, { failed: true });
+    const failed = await wizard.step(3, { compensate }, { failed: true });
     const last = await wizard.step(3, { compensate });
     assert.equal((await wizard.call("cancel")).operation.status, "compensating");
 
@@ -68,10 +68,10 @@ describe("compensation", { concurrency: true }, () => {
     gate.resolve(200);
 
     const { steps } = await wizard.reaches("compensated");
-    assert.deepEqual([...new Set(markersOf(deliveries))], [last, first]);
+    assert.deepEqual([...new Set(markersOf(deliveries))], [last, failed, first]);
     assert.deepEqual(
       steps.map(({ state }) => state),
-      ["compensated", "done", "failed", "compensated"],
+      ["compensated", "done", "compensated", "compensated"],
     );
     const { type, data, id } = deliveries.at(-1);
     assert.deepEqual([type, data.resource, data.operation], ["step.compensate", resource, wizard.id]);

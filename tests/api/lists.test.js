@@ -52,7 +52,7 @@ describe("the audit log", { concurrency: true }, () => {
     await alice.hold("a", { ttl_ms: 1000 });
     const held = await bob.holdWhenFree("a");
     await admin.ok("force-unlock", { resource: "a", reason: "=1+1" });
-    await bob.hold("b");
+    await bob.ok("release", await bob.hold("b"));
     await bob.ok("forget", { resource: "b" });
 
     const read = async (query) =>
@@ -61,6 +61,7 @@ describe("the audit log", { concurrency: true }, () => {
       );
     const whole = [
       "b bob lock.forgotten",
+      "b bob lock.released",
       "b bob lock.acquired",
       "a bob lock.forced",
       "a bob lock.acquired",
@@ -70,10 +71,10 @@ describe("the audit log", { concurrency: true }, () => {
       "a alice lock.acquired",
     ];
     assert.deepEqual(await read({ limit: 3 }), whole);
-    assert.deepEqual(await read({ resource: "a", limit: 1 }), whole.slice(2));
-    assert.deepEqual(await read({ user: "ALI" }), whole.slice(4));
-    assert.deepEqual(await read({ user: "admin" }), [whole[2]]);
-    assert.deepEqual(await read({ event: "lock.acquired", resource: "b" }), [whole[1]]);
+    assert.deepEqual(await read({ resource: "a", limit: 1 }), whole.slice(3));
+    assert.deepEqual(await read({ user: "ALI" }), whole.slice(5));
+    assert.deepEqual(await read({ user: "admin" }), [whole[3]]);
+    assert.deepEqual(await read({ event: "lock.acquired", resource: "b" }), [whole[2]]);
     assert.ok(!JSON.stringify(await admin.ok("audit")).includes(held.token));
   });
 

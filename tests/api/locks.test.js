@@ -130,7 +130,9 @@ describe("a race", () => {
       const answers = await Promise.all(users.map((user) => user.call("acquire", { resource: name })));
       const winners = users.filter((_, n) => answers[n].status === 200);
       assert.equal(winners.length, 1);
-      const told = answers.filter(({ status, body }) => status === 423 && body.holder.id === winners[0].id);
+      const told = answers.filter(
+        ({ status, body }) => status === 423 && body.holder.id === winners[0].claims.sub,
+      );
       assert.equal(told.length, 199);
       assert.equal((await admin.ok("audit", { resource: name })).entries.length, 1);
     }

@@ -93,13 +93,20 @@ describe("by default any origin", () => {
     assert.equal(headers.get("access-control-allow-credentials"), null);
   });
 
+  it("may see that an answer was replayed", async () => {
+    const { alice } = newSpace(service);
+    const acquire = () => alice.call("acquire", { resource }, { key: "twice", headers: { origin } });
+    await acquire();
+    assert.match((await acquire()).headers.get("access-control-expose-headers"), /idempotent-replayed/i);
+  });
+
   it("may read answers and refusals, which no cache keeps", async () => {
     const { alice } = newSpace(service);
     for (const [status, options] of [[200], [423], [400, { key: null }], [401, { ticket: null }]]) {
       const answer = await alice.call("acquire", { resource }, { headers: { origin }, ...options });
       assert.equal(answer.status, status);
       assert.ok(["*", origin].includes(answer.headers.get("access-control-allow-origin")));
-      assert.match(answer.headers.get("access-control-expose-headers"), /idempotent-replayed|\*/i);
+
       assert.match(answer.headers.get("cache-control"), /no-store/);
     }
   });

@@ -39,8 +39,7 @@ describe("the session policy", { concurrency: true }, () => {
     const { as, bob } = newSpace(service);
     const page = await as("alice", { sid: "one" }).page(resource, { policy });
     await page.hold();
-    await page.act({ leave: { for_good: true } });
-    page.close();
+    await page.leave({ for_good: true });
     await sleep(6000);
     await bob.refused("acquire", { resource }, "locked");
   });

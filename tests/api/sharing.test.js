@@ -72,8 +72,8 @@ describe("the line", { concurrency: true }, () => {
     const first = await bob.page(resource);
     assert.equal((await first.act("wait")).lock.theirs.place, 1);
     assert.equal(await wait(carol), 2);
-    await first.act({ leave: { for_good: false } });
-    first.close();
+    await first.leave({ for_good: false });
+
     const reloaded = await bob.page(resource, { previous: first.page.id });
     assert.equal((await reloaded.acquire()).lock.theirs.place, 1);
     await alice.ok("release", held);

@@ -2,22 +2,32 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { newSpace, nowSeconds, serve, until } from "./client.js";
+import { startServiceAt } from "./clock.js";
 
 const service = await serve();
 const resource = "orders/42";
 const acquire = { acquire: { fresh: true } };
 
 describe("a page on a socket", { concurrency: true }, () => {
-  it("keeps its lock by pings alone while the space sleeps, and loses it when they stop", async () => {
+  it("keeps its lock by pings alone while the space sleeps", async (t) => {
+    const watched = await startServiceAt(Date.now());
+    t.after(() => watched.stop());
+    const { alice, bob } = newSpace(watched);
+    const page = await alice.page(resource, { ttl_ms: 15_000 });
+    const held = await page.hold();
+    page.keepPinging(500);
+    // workerd puts an object to sleep after 10 idle seconds.
+    await sleep(18_000);
+    await bob.refused("acquire", { resource }, "locked");
+    assert.equal((await alice.ok("verify", held)).fence, held.fence);
+    await until(() => watched.wakings() >= 2);
+  });
+
+  it("loses its lock one lease after its last ping", async () => {
     const { alice, bob } = newSpace(service);
     const page = await alice.page(resource, { ttl_ms: 5000 });
-    const held = await page.hold();
-    const stop = page.keepPinging(500);
-    // workerd puts an object to sleep after 10 idle seconds.
-    await sleep(16_000);
-    await bob.refused("acquire", { resource }, "locked");
-    assert.equal((await alice.ok("verify", { ...held, hold_ms: 0 })).fence, held.fence);
-    stop();
+    await page.hold();
+    await sleep(1500);
     const sent = Date.now();
     await page.ping();
     await bob.holdWhenFree(resource);
@@ -99,10 +109,10 @@ describe("a page on a socket", { concurrency: true }, () => {
     const { alice, bob } = newSpace(service);
     const [closed, reloading] = [await alice.page("a"), await alice.page("b")];
     await Promise.all([closed.hold(), reloading.hold()]);
-    await closed.act({ leave: { for_good: true } });
+    await closed.leave({ for_good: true });
     await bob.hold("a");
     const sent = Date.now();
-    await reloading.act({ leave: { for_good: false } });
+    await reloading.leave({ for_good: false });
     assert.ok((await bob.refused("acquire", { resource: "b" }, "locked")).expires_in_ms <= 5000);
     await bob.holdWhenFree("b");
     assert.ok(Date.now() - sent >= 5000);
@@ -115,8 +125,8 @@ describe("a page on a socket", { concurrency: true }, () => {
     await alice.ok("saved", { ...held, version: 2 });
     for (const same of [{ id: page.page.id }, { previous: page.page.id }]) {
       const other = await bob.page(resource, same);
-      for (const act of [acquire, "keep", "hand_over", "release", { leave: { for_good: true } }])
-        await other.act(act);
+      for (const act of [acquire, "keep", "hand_over", "release"]) await other.act(act);
+      await other.leave({ for_good: true });
       assert.ok(!JSON.stringify(other.views).includes(held.token.slice(0, 16)));
     }
     assert.equal((await page.act("keep")).lock.mine.token, held.token);
@@ -228,12 +238,7 @@ describe("a bad frame", { concurrency: true }, () => {
       /resource/,
       (page) => edit({ ...page, resource: "x".repeat(513) }),
     ],
-    "an oversized page id": ["invalid_request", /id/, (page) => edit({ ...page, id: "x".repeat(65) })],
-    "an oversized message": [
-      "invalid_request",
-      /500/,
-      (page) => edit(page, { ask: { message: "x".repeat(501) } }),
-    ],
+    "an oversized page id": ["invalid_request", /page/, (page) => edit({ ...page, id: "x".repeat(65) })],
     "over 128 KiB": ["too_large", /131072|128/, (page) => edit(page).padEnd(128 * 1024 + 1)],
   };
   for (const [what, [code, cause, make]] of Object.entries(frames)) {
@@ -246,6 +251,15 @@ describe("a bad frame", { concurrency: true }, () => {
       await alice.ok("verify", held);
     });
   }
+
+  it("with too long a message is refused, and the socket stays", async () => {
+    const { alice, bob } = newSpace(service);
+    const held = await alice.hold(resource);
+    const page = await bob.page(resource);
+    assert.match((await page.act({ ask: { message: "x".repeat(501) } })).refused.detail, /500/);
+    assert.equal((await page.act("look")).lock.theirs.waiting, 0);
+    assert.equal((await alice.ok("renew", held)).asked, undefined);
+  });
 
   it("gets a refusal over HTTP too", async () => {
     const { status, body } = await newSpace(service).alice.message({ body: "dance" });

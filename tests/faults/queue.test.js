@@ -17,7 +17,7 @@ async function pageWaiter(user) {
     },
     release: () => page.act("release"),
     leave: (n) =>
-      n % 2 ? page.act("stop_waiting").then(() => page.close()) : page.act({ leave: { for_good: true } }),
+      n % 2 ? page.act("stop_waiting").then(() => page.close()) : page.leave({ for_good: true }),
   };
 }
 
