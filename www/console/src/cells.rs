@@ -124,6 +124,7 @@ pub const EVENTS: &[(EventType, &str, Tone)] = &[
     (EventType::Started, "Operation started", Tone::Busy),
     (EventType::Completed, "Operation completed", Tone::Good),
     (EventType::Cancelled, "Operation cancelled", Tone::Warning),
+    (EventType::Compensate, "Compensation sent", Tone::Plain),
     (EventType::Compensated, "Operation undone", Tone::Plain),
     (EventType::NeedsAttention, "Operation needs attention", Tone::Bad),
     (EventType::Retried, "Operation retried", Tone::Plain),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use lock_core::{
-    Millis,
+    Millis, Progress, Status,
     api::{ForceUnlock, LockInfo, LocksQuery, Timestamp, endpoint},
     limits,
 };
@@ -38,19 +38,25 @@ pub fn open(desk: &Rc<Desk>, route: Route) -> View {
 
 impl Listing for endpoint::Locks {
     fn row(lock: &LockInfo) -> Row {
-        let progress = lock.operation.map(|it| cells::tag(&cells::progress(it.step, it.steps), Tone::Busy));
-        let unlock = el("button")
-            .class("quiet")
-            .attr("data-unlock", &lock.resource)
-            .attr("aria-label", &format!("Force unlock {}", lock.resource))
-            .text("Force unlock");
+        let (progress, ends, action) = match lock.operation {
+            // The lock has ended already, and only the undoing keeps the record closed.
+            Some(Progress { status, .. }) if status != Status::InProgress => {
+                let operations = Route::new("operations", "status", &cells::wire_name(status));
+                let ends = el("span").class("soft").text("Once it is undone");
+                (Some(cells::status(status)), ends, cells::link(&operations).text("See operations"))
+            }
+            operation => {
+                let step = operation.map(|it| cells::tag(&cells::progress(it.step, it.steps), Tone::Busy));
+                (step, lease(lock.expires_in_ms), unlock_button(&lock.resource))
+            }
+        };
         let cells = vec![
             el("div").class("beside").child(cells::resource(&lock.resource)).children(progress),
             cells::user(&lock.holder),
             cells::time(lock.locked_at),
-            lease(lock.expires_in_ms),
+            ends,
             queue(lock),
-            unlock,
+            action,
         ];
         Row { key: lock.resource.to_string(), cells }
     }
@@ -58,6 +64,11 @@ impl Listing for endpoint::Locks {
     fn empty(query: &LocksQuery) -> &'static str {
         if query.search.is_some() { "No lock matches." } else { "Nothing is locked right now." }
     }
+}
+
+fn unlock_button(resource: &str) -> El {
+    let button = el("button").class("quiet").attr("data-unlock", resource);
+    button.attr("aria-label", &format!("Force unlock {resource}")).text("Force unlock")
 }
 
 /// Renewals are not pushed, so a countdown would mislead. A time of day stays true: it only moves later.
