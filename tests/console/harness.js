@@ -127,8 +127,9 @@ class Tab {
   /** Checks the page with axe-core: light, dark and narrow. SCREENSHOTS names a folder for pictures of each. */
   async inspect(name) {
     await this.page.evaluate(axe.source);
+    // At 992 px the tables are as tight as they get.
     for (const [scheme, width] of [
-      ["dark", 1280],
+      ["dark", 992],
       ["light", 320],
       ["light", 1280],
     ]) {
@@ -140,12 +141,12 @@ class Tab {
       }
       const found = await this.page.evaluate(async () => {
         const { violations } = await window.axe.run({ preload: false, resultTypes: ["violations"] });
-        const wide = [document.documentElement, ...document.querySelectorAll("dialog")].filter(
+        const wide = [document.documentElement, ...document.querySelectorAll("dialog, .sheet")].filter(
           (it) => it.scrollWidth > it.clientWidth,
         );
         return [
           ...violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
-          ...wide.map((it) => `${it.tagName} scrolls sideways`),
+          ...wide.map((it) => `${it.className || it.tagName} scrolls sideways`),
         ];
       });
       assert.deepEqual(found, [], `${name}, ${scheme}, ${width} px`);

@@ -75,24 +75,21 @@ test("pages turn both ways, and a search fills its page from far apart", async (
   await tab.shows(".empty", /No lock matches/);
 });
 
-test("the first page waits for no count, and a late answer never replaces a newer one", async (t) => {
+test("the first page waits for no count, and a new search abandons a slow one", async (t) => {
   const { service, tab, lock, signIn } = await setUp(t);
   await lock("Ann", ["apple", "pear"]);
   const proxy = await startProxy(service.url);
   t.after(() => proxy.stop());
-  const late = Promise.withResolvers();
-  proxy.decide = ({ url }) => (/stats|search=apple/.test(url) ? late.promise : {});
+  const abandoned = [];
+  tab.page.on("requestfailed", (request) => abandoned.push(request.url()));
+  proxy.decide = ({ url }) => (/stats|search=apple/.test(url) ? new Promise(() => {}) : {});
   await signIn({ url: proxy.url });
   await tab.lists("Record", ["apple", "pear"]);
   await tab.paste("[name=search]", "apple");
   await until(() => tab.calls.some((call) => call.includes("search=apple")));
   await tab.paste("[name=search]", "pear");
   await tab.lists("Record", ["pear"]);
-  const answered = tab.page.waitForResponse((response) => response.url().includes("search=apple"));
-  late.resolve({});
-  await (await answered).buffer();
-  await tab.page.evaluate(() => new Promise(requestAnimationFrame));
-  assert.deepEqual(await tab.column("Record"), ["pear"]);
+  await until(() => abandoned.some((url) => url.includes("search=apple")));
 });
 
 test("a burst of changes while a page is being read costs one more read", async (t) => {
@@ -138,6 +135,7 @@ test("force unlock works by keyboard, and refreshes disturb neither focus nor di
   await lock("Bob", "orders/2");
   await tab.lists("Record", ["orders/1", "orders/2", "orders/5"]);
   await keyboard.type("home");
+  await tab.shows("dialog [role=alert]", /^$/);
   await tab.inspect("force-unlock");
   await keyboard.press("Enter");
   await tab.shows(".toast", /Unlocked orders\/5/);

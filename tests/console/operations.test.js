@@ -44,8 +44,10 @@ async function setUpStuck(t) {
   const context = await setUp(t);
   const { space, tab, as, signIn } = context;
   receivers.set(space, ({ data }) => (data.step?.step === 2 ? 409 : 204));
-    await signIn();
-  await (await operate(as, "orders/1", 3))("cancel", { reason: "The customer rang" });
+  await signIn();
+  await (
+    await operate(as, "orders/1", 3)
+  )("cancel", { reason: "The customer rang" });
   await tab.shows("header nav", /Operations 1 needing attention/);
   await tab.lists("Record", ["orders/1 Needs attention"]);
   await tab.click('[data-label="Action"] a');

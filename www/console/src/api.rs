@@ -5,10 +5,11 @@ use std::fmt;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use futures_channel::mpsc;
 use gloo_net::http::{Request, RequestBuilder};
+use gloo_timers::callback::Timeout;
 use lock_core::api::{Code, Endpoint, Problem};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::UnwrapThrowExt;
-use web_sys::AbortSignal;
+use web_sys::AbortController;
 
 use crate::{dom, ticket::Ticket};
 
@@ -56,6 +57,26 @@ impl Key {
     }
 }
 
+/// Aborts a request that takes too long, or that nobody waits for any more.
+struct Flight {
+    controller: AbortController,
+    _timeout: Timeout,
+}
+
+impl Flight {
+    fn start() -> Self {
+        let controller = AbortController::new().unwrap_throw();
+        let late = controller.clone();
+        Self { controller, _timeout: Timeout::new(TIMEOUT_MS, move || late.abort()) }
+    }
+}
+
+impl Drop for Flight {
+    fn drop(&mut self) {
+        self.controller.abort();
+    }
+}
+
 pub struct Api {
     pub ticket: Ticket,
     refusals: mpsc::UnboundedSender<String>,
@@ -75,26 +96,26 @@ impl Api {
     pub async fn get<E: Endpoint>(&self, query: &E::Request) -> Result<E::Answer, Failure> {
         let query = serde_urlencoded::to_string(query).unwrap_throw();
         let request = Request::get(&format!("{}?{query}", self.url(E::ROUTE.path)));
-        self.send(self.prepare(request).build()).await
+        self.send(request, None).await
     }
 
     pub async fn post<E: Endpoint>(&self, body: &E::Request, key: &Key) -> Result<E::Answer, Failure> {
         let request = Request::post(&self.url(E::ROUTE.path))
             .header("Content-Type", "application/json")
             .header("Idempotency-Key", &key.0);
-        self.send(self.prepare(request).body(serde_json::to_string(body).unwrap_throw())).await
-    }
-
-    fn prepare(&self, request: RequestBuilder) -> RequestBuilder {
-        request
-            .header("Authorization", &format!("Bearer {}", self.ticket.text))
-            .abort_signal(Some(&AbortSignal::timeout_with_u32(TIMEOUT_MS)))
+        self.send(request, Some(serde_json::to_string(body).unwrap_throw())).await
     }
 
     async fn send<T: DeserializeOwned>(
         &self,
-        request: Result<Request, gloo_net::Error>,
+        request: RequestBuilder,
+        body: Option<String>,
     ) -> Result<T, Failure> {
+        let flight = Flight::start();
+        let request = request
+            .header("Authorization", &format!("Bearer {}", self.ticket.text))
+            .abort_signal(Some(&flight.controller.signal()))
+            .body(body);
         let response = request.unwrap_throw().send().await.map_err(|_| Failure::Unreachable)?;
         let body = response.binary().await.map_err(|_| Failure::Unreachable)?;
         let unreadable = |_| match response.status() {

@@ -51,7 +51,7 @@ impl Dialog {
         let (submit, mut submitted) = mpsc::unbounded();
         let (close, mut closed) = mpsc::unbounded();
         let (button, native) = (self.root.find("[type=submit]"), self.native().clone());
-        let pressed = button.clone();
+        let (pressed, error) = (button.clone(), self.root.find(".error"));
         let _listeners = [
             self.root.on("submit", move || {
                 if !pressed.0.has_attribute("aria-disabled") {
@@ -59,6 +59,7 @@ impl Dialog {
                     submit.unbounded_send(()).ok();
                 }
             }),
+            self.root.on("input", move || error.say("")),
             self.root.on("close", move || {
                 close.unbounded_send(()).ok();
             }),

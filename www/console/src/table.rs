@@ -113,6 +113,7 @@ impl<E: Listing> Table<E> {
         } else {
             self.trail.borrow_mut().extend(self.sheet.next.take());
         }
+        dom::window().scroll_to_with_x_and_y(0.0, 0.0);
         self.load();
     }
 
