@@ -20,6 +20,9 @@ function cpuMicros(pid) {
 export const residentBytes = (pid) =>
   Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024;
 
+export const openFilesLimit = () =>
+  Number(/open files\s+(\d+)/.exec(readFileSync("/proc/self/limits", "utf8"))[1]);
+
 /** Calls `job(index, client)` for each index below `count`, from `clients` callers at once. */
 export async function inParallel(count, job, clients = 32) {
   const results = [];

@@ -28,7 +28,9 @@ function fastCaller(port, agent, prefix, ticket) {
           else reject(new Error(`${path} answered ${answer.statusCode}: ${text}`));
         });
       });
-      outgoing.on("error", reject).end(body && JSON.stringify(body));
+      outgoing
+        .on("error", (cause) => reject(new Error(`${path} got no answer`, { cause })))
+        .end(body && JSON.stringify(body));
     });
 }
 
@@ -45,8 +47,9 @@ export class Servers {
   }
 
   async #start(options) {
-    // The log is written as in production, and read by nobody.
-    const server = await startService({ onLog() {}, ...options });
+    // The log is written as in production; only its faults are shown.
+    const onLog = (line) => line.startsWith('{"level":"info"') || console.error(line);
+    const server = await startService({ onLog, ...options });
     // workerd closes a connection that has been idle for 5 s; never send on one that it may be closing.
     const agent = new Agent({ keepAlive: true, timeout: 3000 });
     this.atEnd(() => server.stop());

@@ -96,6 +96,13 @@ export class PageSocket extends EventEmitter {
     return this.act({ acquire: { fresh } });
   }
 
+  /** Says goodbye, which the service answers by closing the socket. */
+  async leave(forGood = true) {
+    const body = { edit: { page: this.page, act: { leave: { for_good: forGood } } } };
+    this.ws.send(JSON.stringify({ seq: ++this.seq, body }));
+    await this.until(() => this.ended);
+  }
+
   /** Returns the rows of the answer. */
   async watch(resources, replace = false) {
     const frame = await this.send({ watch: { resources, replace } });

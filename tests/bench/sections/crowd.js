@@ -4,8 +4,18 @@ import { once } from "node:events";
 import WebSocket from "ws";
 import { sleep } from "../../support/wait.js";
 import { connectEditors, lostLocks } from "../editors.js";
-import { inParallel, interleave, mapValues, median, medians, millis, quantile, range } from "../measure.js";
-import { amount, ratio } from "../report.js";
+import {
+  inParallel,
+  interleave,
+  mapValues,
+  median,
+  medians,
+  millis,
+  openFilesLimit,
+  quantile,
+  range,
+} from "../measure.js";
+import { amount, figure, ratio } from "../report.js";
 
 /** workerd puts an object to sleep after 10 s without an event. */
 const FALL_ASLEEP_MS = 11_000;
@@ -51,6 +61,9 @@ export async function watchers(servers) {
 
 export async function crowd(servers) {
   const TTL = 20_000;
+  // workerd takes two descriptors for each connection, and needs some for itself.
+  const size = Math.min(10_000, Math.floor(openFilesLimit() / 2) - 50);
+  const editors = `${figure(size)} editors${size < 10_000 ? " (the open-file limit allows no 10,000)" : ""}`;
   async function space(count) {
     const service = await servers.counted();
     const users = await service.users(10);
@@ -61,7 +74,7 @@ export async function crowd(servers) {
       );
     return { service, acquire, editors: await connectEditors(service, count, { ttl: TTL, steady: true }) };
   }
-  const spaces = { few: await space(100), many: await space(10_000) };
+  const spaces = { few: await space(100), many: await space(size) };
   const threeLeases = sleep(3 * TTL);
 
   const latencies = await interleave(
@@ -86,7 +99,7 @@ export async function crowd(servers) {
   const lost = await lostLocks(spaces.many.editors);
   const stats = await (await spaces.many.service.admin())("stats");
   return [
-    amount("false expiries among 10,000 editors in three lease times", lost, "", { atMost: 0 }),
+    amount(`false expiries in three lease times among ${editors}`, lost, "", { atMost: 0 }),
     ratio("`acquire` p99 among them", p99.many, ["100 editors", p99.few], "ms", { atMost: 2 }),
     ratio(
       "waking and answering among them",

@@ -49,8 +49,7 @@ async function perEdit(servers) {
       const [backend] = await service.users(1, claims);
       await backend("verify", { resource, token, version: 1 });
       await backend("saved", { resource, token, version: 2 });
-      await page.act({ leave: { for_good: true } });
-      await page.close();
+      await page.leave();
     });
     bytes = (await admin("stats")).storage_bytes - empty;
     await service.call(`bench/pass-time?space=test&ms=${31 * 86_400_000}`);
