@@ -3,3 +3,5 @@
 //! [`machine`] makes every decision, and builds anywhere. The shell carries them out in a browser.
 
 pub mod machine;
+#[cfg(target_arch = "wasm32")]
+mod shell;

@@ -1,0 +1,244 @@
+// The host of one editor: its promises and its events.
+import { EditorCore } from "editlock:glue";
+import { Host } from "./host.js";
+import { loadLanguage, write } from "./messages.js";
+import { settingsOf, word } from "./options.js";
+import { inBrowser } from "./wasm.js";
+
+/** @typedef {import("../editlock.js").Status} Status */
+/** @typedef {import("../editlock.js").Problem} Problem */
+/** @typedef {import("../editlock.js").Saver} Saver */
+
+/** @type {Status} */
+export const UNKNOWN = {
+  state: "connecting",
+  editable: false,
+  token: null,
+  version: null,
+  expiresInMs: null,
+  holder: null,
+  own: false,
+  place: null,
+  waiting: 0,
+  looking: null,
+  asked: null,
+  request: "none",
+  displaced: null,
+  savedBy: null,
+  operation: null,
+  error: null,
+};
+
+/** @param {Problem} problem */
+const failure = ({ code, detail }) => Object.assign(new Error(detail || `editlock: ${code}`), { code });
+
+/** @param {Status} status */
+const fingerprint = (status) => JSON.stringify({ ...status, expiresInMs: 0 });
+
+/**
+ * @param {EventTarget} target
+ * @param {string} type
+ * @param {unknown} detail
+ */
+export const fire = (target, type, detail) =>
+  target.dispatchEvent(new CustomEvent(`editlock:${type}`, { detail, bubbles: true, composed: true }));
+
+export class Driver extends Host {
+  status = UNKNOWN;
+  /** @type {Status | undefined} */
+  #told;
+  /** @type {((refusal?: Problem) => void)[]} */
+  #commands = [];
+  /** @type {((status?: Status) => void)[]} */
+  #saves = [];
+  #ended = false;
+
+  /**
+   * @param {import("../editlock.js").Options} options
+   * @param {EventTarget} target
+   * @param {ShadowRoot} [root] The element's. The class has none.
+   */
+  constructor(options, target, root) {
+    super(options, `${options.resource}`);
+    this.target = target;
+    this.root = root;
+    if (!inBrowser) return;
+    const settings = settingsOf(options);
+    if (root && !this.#named) settings.problem ||= "`for` names no element.";
+    this.status = { ...UNKNOWN, version: settings.version || null };
+    /** @type {SubmitEvent | undefined} */
+    let early;
+    if (root) {
+      this.listen(root.host.getRootNode(), "submit", (event) => {
+        const form = /** @type {Element} */ (event.target);
+        if (this.running || !this.scope.contains(form) || form.closest("[data-editlock-ignore]")) return;
+        event.preventDefault();
+        event.stopImmediatePropagation();
+        early = /** @type {SubmitEvent} */ (event);
+      });
+    }
+    const make = () => (this.#ended ? undefined : new EditorCore(this, settings));
+    this.started = this.start(make, root && loadLanguage(root.host)).then(() => {
+      this.call("timeout");
+      if (early && this.running) this.submit(early);
+    });
+    try {
+      // A frame is not told when the page around it navigates, but that page is.
+      if (top && top !== window) this.listen(top, "pageswap");
+      this.seesNavigation = "onpageswap" in window;
+    } catch {
+      // The page around it has another origin, so closing looks like reloading.
+    }
+  }
+
+  get key() {
+    return `${this.endpoint} ${this.resource} ${this.user}`;
+  }
+
+  get #named() {
+    const element = /** @type {ShadowRoot} */ (this.root).host;
+    const id = element.getAttribute("for");
+    return id ? /** @type {Document} */ (element.getRootNode()).getElementById?.(id) : element;
+  }
+
+  get scope() {
+    return this.#named ?? /** @type {ShadowRoot} */ (this.root).host;
+  }
+
+  /** @param {MutationRecord[]} records */
+  mutated = (records) => {
+    this.call("mutation", records);
+    // The form that `for` names may only now have come.
+    if (this.status.error?.code === "misconfigured")
+      /** @type {any} */ (this.target).attributeChangedCallback();
+  };
+
+  /** @param {[Element, string, string, string[], number, number]} message */
+  write(...message) {
+    write(/** @type {ShadowRoot} */ (this.root).host, ...message);
+  }
+
+  /** @param {Partial<Status> & {busy?: boolean, refusal?: Problem}} report */
+  report({ busy, refusal, ...known }) {
+    const status = (this.status = { ...UNKNOWN, ...known });
+    const settled = busy ? [] : this.#commands.splice(0);
+    queueMicrotask(() => {
+      const told = this.#told;
+      this.#told = status;
+      if (!this.#ended && (!told || fingerprint(told) !== fingerprint(status))) {
+        if (told?.error?.code !== status.error?.code) super.report(status);
+        if (told?.state !== status.state) fire(this.target, "state", status);
+        fire(this.target, "change", status);
+      }
+      for (const settle of settled) settle(refusal ?? status.error ?? undefined);
+    });
+  }
+
+  /**
+   * Resolves, with any refusal, when the service has answered.
+   * @param {string} name
+   * @param {unknown} [value]
+   * @returns {Promise<Problem | undefined>}
+   */
+  async command(name, value) {
+    await this.started;
+    if (!this.running) return this.status.error ?? { code: "closed", detail: "" };
+    return new Promise((resolve) => {
+      this.#commands.push(resolve);
+      this.call(name, value);
+    });
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [note]
+   */
+  async demand(name, note) {
+    const refusal = await this.command(name, `${note ?? ""}`);
+    if (refusal) throw failure(refusal);
+  }
+
+  /** @param {Saver} saver */
+  async save(saver) {
+    await this.started;
+    /** @type {Status | undefined} */
+    const status = await new Promise((resolve) => {
+      if (!this.running) return resolve(undefined);
+      this.#saves.push(resolve);
+      this.call("save");
+    });
+    const { state, error } = this.status;
+    if (!status)
+      throw failure({ code: state, detail: `Not saved: the lock is ${state}. ${error?.code ?? ""}` });
+    let version;
+    try {
+      return (version = await saver({ token: status.token ?? "", version: status.version ?? null }));
+    } finally {
+      this.call("saved", word(version));
+    }
+  }
+
+  /** @param {Status} status */
+  startSave(status) {
+    this.#saves.shift()?.(status);
+  }
+
+  refuseSave() {
+    this.#saves.shift()?.();
+  }
+
+  /** @param {object} why */
+  async handover(why) {
+    /** @type {unknown[]} */
+    const promises = [];
+    fire(this.target, "handover", {
+      ...why,
+      waitUntil: (/** @type {unknown} */ work) => void promises.push(work),
+    });
+    await Promise.allSettled(promises);
+    this.call("ready");
+  }
+
+  /** @param {SubmitEvent} event */
+  submit({ target, submitter }) {
+    const kept = /** @type {HTMLButtonElement | null} */ (submitter)?.form === target ? submitter : null;
+    // A field named "requestSubmit" would hide the form's own method.
+    HTMLFormElement.prototype.requestSubmit.call(target, kept);
+  }
+
+  /** @param {string} text */
+  async copy(text) {
+    try {
+      await navigator.clipboard.writeText(text);
+      this.call("copied");
+    } catch {
+      this.call("copy-failed");
+    }
+  }
+
+  /**
+   * Changes a field as its user would, so that frameworks notice.
+   * @param {[HTMLInputElement & HTMLSelectElement, string]} change
+   */
+  enter([field, value]) {
+    if (field.matches("[type=checkbox],[type=radio]"))
+      return field.checked === (value === "☑") || field.click();
+    if (field.matches("select[multiple]")) {
+      for (const option of field.options) option.selected = value.split("\n").includes(option.value);
+    } else {
+      // React takes a value set on the field itself for its own.
+      Reflect.set(Object.getPrototypeOf(field), "value", value, field);
+    }
+    for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
+  }
+
+  /** Frees the lock once running saves have ended. */
+  async end() {
+    this.#ended = true;
+    if (!this.running) return this.stop();
+    await new Promise((resolve) => {
+      this.#commands.push(resolve);
+      this.call("end");
+    });
+  }
+}

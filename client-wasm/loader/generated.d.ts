@@ -1,0 +1,25 @@
+// Modules that build.js provides.
+
+declare module "editlock:glue" {
+  class Core {
+    call(name: string, value?: unknown): void;
+    free(): void;
+  }
+  export class EditorCore extends Core {
+    constructor(host: object, options: object);
+  }
+  export class ListCore extends Core {
+    constructor(host: object, seed: number);
+  }
+  export function instantiate(): Promise<void>;
+}
+
+declare module "editlock:languages" {
+  export const english: Record<string, string>;
+  export const languages: Record<string, () => Promise<{ default: Record<string, string> }>>;
+}
+
+declare module "editlock:style" {
+  const css: string;
+  export default css;
+}

@@ -1,0 +1,188 @@
+// The promises and listeners behind one wasm object. `src/shell/host.rs` is the other side.
+import { ready } from "./wasm.js";
+
+/** @typedef {{call(name: string, value?: unknown): void, free(): void}} Core */
+
+/** @param {number} count */
+const random = (count) => crypto.getRandomValues(new Uint32Array(count));
+
+export class Host {
+  /** @type {Core | undefined} */
+  #core;
+  #listening = new AbortController();
+  /** @type {AbortController | undefined} */
+  #posting;
+  /** @type {string | undefined} */
+  #inline;
+  /** The ticket's `sub`, which only keeps one user's drafts from another. */
+  user = "";
+
+  /**
+   * @param {import("../editlock.js").WatchOptions} options
+   * @param {string} [resource] A list has none.
+   */
+  constructor(options, resource) {
+    this.options = options;
+    this.resource = resource;
+  }
+
+  /**
+   * Makes the wasm object, once its module has loaded.
+   * @param {() => Core | undefined} make
+   * @param {Promise<unknown>} [also] Something else to wait for.
+   */
+  async start(make, also) {
+    try {
+      await ready;
+    } catch (cause) {
+      return this.report({ state: "error", error: { code: "not-loaded", detail: `${cause}` } });
+    }
+    await also;
+    this.#core = make();
+  }
+
+  stop() {
+    this.#listening.abort();
+    this.#posting?.abort();
+    this.#core?.free();
+    this.#core = undefined;
+  }
+
+  get running() {
+    return !!this.#core;
+  }
+
+  get id() {
+    return random(4).join("-");
+  }
+
+  get seed() {
+    return random(1)[0];
+  }
+
+  /** @param {any} status */
+  report(status) {
+    if (status.error) console.error("editlock:", status.error.code, status.error.detail);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [value]
+   */
+  call(name, value) {
+    this.#core?.call(name, value);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [value]
+   */
+  callLater(name, value) {
+    queueMicrotask(() => this.call(name, value));
+  }
+
+  /**
+   * @param {string} method
+   * @param {unknown} [value]
+   */
+  later(method, value) {
+    queueMicrotask(() => /** @type {any} */ (this)[method](value));
+  }
+
+  /** @param {Event} event */
+  listener = (event) => this.call(event.type, event);
+
+  /**
+   * @param {EventTarget} target
+   * @param {string} types
+   */
+  listen(target, types, listener = this.listener) {
+    for (const type of types.split(" ")) {
+      target.addEventListener(type, listener, {
+        capture: true,
+        passive: type === "wheel",
+        signal: this.#listening.signal,
+      });
+    }
+  }
+
+  /**
+   * @param {string} base
+   * @param {Record<string, string | undefined>} query
+   */
+  #url(base, query) {
+    const url = new URL(base, document.baseURI);
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+    return url.href;
+  }
+
+  get endpoint() {
+    return `${this.options.endpoint}`.trim().replace(/\/*$/, "/");
+  }
+
+  /** @param {string} page */
+  socketUrl(page) {
+    return this.#url(`${this.endpoint}socket`, { resource: this.resource, page }).replace("http", "ws");
+  }
+
+  /** @param {string} protocol */
+  #postUrl = (protocol) => this.#url(`${this.endpoint}page`, { protocol });
+
+  /**
+   * @param {string} protocol
+   * @param {Uint8Array<ArrayBuffer>} body
+   */
+  beacon(protocol, body) {
+    navigator.sendBeacon(this.#postUrl(protocol), body);
+  }
+
+  /**
+   * @param {string} protocol
+   * @param {Uint8Array<ArrayBuffer>} body
+   */
+  async post(protocol, body) {
+    this.#posting?.abort();
+    const { signal } = (this.#posting = new AbortController());
+    const answer = await fetch(this.#postUrl(protocol), { method: "POST", body, signal })
+      .then(async (response) => ({ status: response.status, data: await response.arrayBuffer() }))
+      .catch(() => ({}));
+    if (!signal.aborted) this.call("answer", answer);
+  }
+
+  async fetchTicket() {
+    const { ticket, status } = await this.#ticket().catch(() => ({ ticket: "", status: 0 }));
+    const text = typeof ticket === "string" ? ticket.trim() : "";
+    try {
+      this.user ||= `${JSON.parse(atob(text.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub}`;
+    } catch {
+      // The service will say what is wrong with it.
+    }
+    this.call("ticket", { ticket: text, status });
+  }
+
+  /** @returns {Promise<{ticket?: unknown, status: number}>} */
+  async #ticket() {
+    // The application's code must not run inside a call.
+    await null;
+    const { ticket, ticketUrl, getTicket } = this.options;
+    if (ticket && ticket !== this.#inline) return { ticket: (this.#inline = ticket), status: 200 };
+    if (getTicket) {
+      const given = /** @type {any} */ (await getTicket(this.resource));
+      return { ticket: given?.ticket ?? given, status: 401 };
+    }
+    if (!ticketUrl) return { ticket, status: 401 };
+    const response = await fetch(this.#url(ticketUrl, { resource: this.resource }), {
+      cache: "no-store",
+      headers: { accept: "application/json" },
+      signal: this.#listening.signal,
+    });
+    const { ok, status } = response;
+    const body = await response.text();
+    try {
+      return { ticket: ok && JSON.parse(body)?.ticket, status };
+    } catch {
+      // A login page comes as HTML, with a 200.
+      return { status: ok && /^\s*</.test(body) ? 401 : status };
+    }
+  }
+}

@@ -1,0 +1,88 @@
+// Loads languages, and fills messages in through Intl.
+import { english, languages } from "editlock:languages";
+
+/** @typedef {import("../editlock.js").Messages} Messages */
+
+/** @type {Map<string, Messages>} */
+const loaded = new Map();
+/** @type {Messages} */
+const replaced = {};
+
+/** @param {Messages} messages */
+export function setMessages(messages) {
+  Object.assign(replaced, messages);
+}
+
+/**
+ * The nearest `lang`, across shadow roots.
+ * @param {Element | undefined} element
+ * @returns {string}
+ */
+const langOf = (element) =>
+  element
+    ? (element.closest("[lang]")?.getAttribute("lang") ??
+      langOf(/** @type {ShadowRoot} */ (element.getRootNode()).host))
+    : "";
+
+/**
+ * The element's locale, and its language.
+ * @param {Element} element
+ */
+function localeOf(element) {
+  try {
+    return new Intl.Locale(langOf(element).trim().replaceAll("_", "-"));
+  } catch {
+    return new Intl.Locale("en");
+  }
+}
+
+/**
+ * Resolves when the element's language is there, or cannot be had.
+ * @param {Element} element
+ */
+export async function loadLanguage(element) {
+  const { language } = localeOf(element);
+  const module = await languages[language]?.().catch(() => {});
+  if (module) loaded.set(language, module.default);
+}
+
+/**
+ * Appends a message. Each value is isolated, so a name in another script cannot reorder the sentence.
+ * @param {Element & {messages?: Messages}} element Whose language and messages to use.
+ * @param {Element} into
+ * @param {string} key
+ * @param {string} text
+ * @param {string[]} names
+ * @param {number} number
+ * @param {number} total
+ */
+export function write(element, into, key, text, names, number, total) {
+  const own = element.messages?.[key] ?? replaced[key];
+  const wanted = localeOf(element);
+  const translated = own ?? loaded.get(wanted.language)?.[key];
+  const locale = translated || wanted.language === "en" ? wanted : "en";
+  const count = (value = number) => value.toLocaleString(locale);
+  /** @type {Record<string, () => string>} */
+  const values = {
+    name: () => text,
+    text: () => text,
+    count,
+    step: count,
+    steps: () => count(total),
+    names: () =>
+      new Intl.ListFormat(locale).format(
+        number > names.length ? [...names, `+${count(number - names.length)}`] : names,
+      ),
+    time: () => new Intl.RelativeTimeFormat(locale).format(Math.ceil(number / 1000), "second"),
+    since: () =>
+      new Date(Date.now() - number).toLocaleString(locale, {
+        timeStyle: "short",
+        dateStyle: number > 12 * 3600e3 ? "medium" : undefined,
+      }),
+  };
+  into.setAttribute("lang", `${locale}`);
+  (translated ?? english[key]).split(/\{(\w+)\}/).forEach((piece, index) => {
+    if (index % 2) into.appendChild(document.createElement("bdi")).append(values[piece]?.() ?? `{${piece}}`);
+    else into.append(piece);
+  });
+}

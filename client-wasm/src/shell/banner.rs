@@ -1,0 +1,137 @@
+//! Draws a banner. Only what changed is replaced, so focus stays put and a screen reader hears only news.
+
+use wasm_bindgen::prelude::*;
+use web_sys::{Element, HtmlElement, ShadowRoot};
+
+use super::{dom, host::Host};
+use crate::machine::{
+    State,
+    banner::{Banner, Line},
+};
+
+pub struct BannerView {
+    root: ShadowRoot,
+    banner: Element,
+    lines: Element,
+    timer: Element,
+    actions: Element,
+    note: Element,
+    changes: Element,
+}
+
+fn child(parent: &Element, tag: &str, part: &str) -> Element {
+    let element = dom::part(tag, part);
+    dom::append(parent, &element);
+    element
+}
+
+fn phrase(host: &Host, tag: &str, part: &str, line: &Line) -> Element {
+    let element = dom::part(tag, part);
+    host.write(&element, line);
+    element
+}
+
+fn button(host: &Host, name: &str, label: &'static str) -> Element {
+    let button = phrase(host, "button", &["button ", name].concat(), &Line::new(label, "", 0));
+    dom::set_attribute(&button, "name", name);
+    button
+}
+
+/// Makes `parent`'s children look like `wanted`.
+fn update(parent: &Element, wanted: &[Element]) {
+    let mut shown = dom::items(&dom::get(parent, "children")).into_iter();
+    for new in wanted {
+        match shown.next() {
+            Some(old) if old.is_equal_node(Some(new)) => {}
+            Some(old) => drop(old.replace_with_with_node_1(new)),
+            None => dom::append(parent, new),
+        }
+    }
+    shown.for_each(|old| old.remove());
+}
+
+fn focus(element: &Element) {
+    let _ = element.unchecked_ref::<HtmlElement>().focus();
+}
+
+impl BannerView {
+    pub fn new(root: ShadowRoot) -> Self {
+        let banner = dom::part("div", "banner");
+        dom::set_attribute(&banner, "tabindex", "-1");
+        let text = child(&banner, "div", "text");
+        child(&text, "span", "icon");
+        let lines = child(&text, "div", "lines");
+        dom::set_attribute(&lines, "role", "status");
+        dom::set_attribute(&lines, "aria-atomic", "false");
+        let timer = child(&text, "div", "timer");
+        dom::set_attribute(&timer, "role", "timer");
+        // In a form, Enter in the note presses the first button.
+        let actions = child(&banner, "form", "actions");
+        let _ = root.unchecked_ref::<Element>().prepend_with_node_1(&banner);
+        let changes = dom::part("textarea", "changes");
+        dom::set_attribute(&changes, "readonly", "");
+        Self { root, banner, lines, timer, actions, note: dom::part("input", "note"), changes }
+    }
+
+    pub fn show(&self, host: &Host, banner: &Banner, state: State, composing: Option<&'static str>) {
+        let focused = self.root.active_element().is_some();
+        let quiet = matches!(state, State::Connecting | State::Held) && banner.buttons.is_empty();
+        dom::set_attribute(&self.banner, "class", if quiet { "quiet" } else { "" });
+
+        let mut wanted = Vec::new();
+        for line in &banner.lines {
+            wanted.push(phrase(host, "p", if wanted.is_empty() { "message" } else { "detail" }, line));
+        }
+        update(&self.lines, &wanted);
+        update(&self.timer, banner.countdown.map(|line| phrase(host, "p", "countdown", &line)).as_slice());
+
+        wanted.clear();
+        let opening = composing.is_some() && !self.note.is_connected();
+        if let Some(action) = composing {
+            label(host, &self.note, "note");
+            wanted.push(self.note.clone());
+            wanted.push(button(host, "send", if action == "ask" { "send" } else { action }));
+            wanted.push(button(host, "cancel", "cancel"));
+        } else {
+            for name in &banner.buttons {
+                wanted.push(button(host, name, name));
+            }
+        }
+        update(&self.actions, &wanted);
+        label(host, &self.changes, "copy");
+        if opening {
+            self.note.unchecked_ref::<dom::Record>().set_text("value", "");
+            focus(&self.note);
+        } else if focused && self.root.active_element().is_none() {
+            // The button that had the focus is gone; the keyboard must not start again at the top of the page.
+            focus(&self.banner);
+        }
+    }
+
+    pub fn note(&self) -> JsValue {
+        dom::get(&self.note, "value").into()
+    }
+
+    /// Shows the user's changes, to be copied by hand.
+    pub fn reveal(&self, changes: &JsValue) {
+        self.changes.unchecked_ref::<dom::Record>().set("value", changes);
+        dom::append(&self.banner, &self.changes);
+        focus(&self.changes);
+    }
+
+    pub fn conceal(&self) {
+        self.changes.remove();
+    }
+}
+
+fn label(host: &Host, field: &Element, key: &'static str) {
+    let text = dom::text(&phrase(host, "p", "", &Line::new(key, "", 0)), "textContent");
+    dom::set_attribute(field, "aria-label", &text);
+    dom::set_attribute(field, "placeholder", &text);
+}
+
+impl Drop for BannerView {
+    fn drop(&mut self) {
+        self.banner.remove();
+    }
+}

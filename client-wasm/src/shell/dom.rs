@@ -1,0 +1,147 @@
+//! The few DOM calls that the shell makes. Each is wrapped once, which keeps the download small.
+
+use js_sys::{Array, JsString};
+use lock_core::{Millis, Version};
+use wasm_bindgen::prelude::*;
+use web_sys::{Document, Element, Window};
+
+#[wasm_bindgen]
+extern "C" {
+    // web-sys finds the window by trying four globals, and answers each of these with a `Result`.
+    #[wasm_bindgen(thread_local_v2, js_name = window)]
+    static WINDOW: Window;
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    pub fn monotonic_now() -> f64;
+    #[wasm_bindgen(js_namespace = document, js_name = createElement)]
+    pub fn create(tag: &str) -> Element;
+    #[wasm_bindgen(js_name = String)]
+    fn decimal(number: u64) -> JsString;
+
+    /// Any object, read and written by property name.
+    #[derive(Clone)]
+    pub type Record;
+    #[wasm_bindgen(js_name = Object)]
+    pub fn record() -> Record;
+    #[wasm_bindgen(method, indexing_getter)]
+    pub fn get(this: &Record, key: &str) -> Record;
+    #[wasm_bindgen(method, indexing_setter)]
+    pub fn set(this: &Record, key: &str, value: &JsValue);
+    #[wasm_bindgen(method, indexing_setter)]
+    pub fn set_text(this: &Record, key: &str, value: &str);
+    #[wasm_bindgen(method, indexing_setter)]
+    pub fn set_number(this: &Record, key: &str, value: f64);
+    #[wasm_bindgen(method, indexing_setter)]
+    pub fn set_flag(this: &Record, key: &str, value: bool);
+}
+
+pub fn window() -> Window {
+    WINDOW.with(Clone::clone)
+}
+
+pub fn document() -> Document {
+    get(&window(), "document").unchecked_into()
+}
+
+pub fn get(object: &JsValue, key: &str) -> Record {
+    object.unchecked_ref::<Record>().get(key)
+}
+
+pub fn flag(object: &JsValue, key: &str) -> bool {
+    get(object, key).is_truthy()
+}
+
+/// A property that is a string, or nothing.
+pub fn text(object: &JsValue, key: &str) -> String {
+    get(object, key).as_string().unwrap_or_default()
+}
+
+#[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
+pub fn whole(number: f64) -> u64 {
+    number as u64
+}
+
+/// A property that is a number.
+pub fn count(object: &JsValue, key: &str) -> Option<u64> {
+    get(object, key).as_f64().map(whole)
+}
+
+#[expect(clippy::cast_precision_loss, reason = "durations are far below 2^53")]
+pub fn number(millis: Millis) -> f64 {
+    millis as f64
+}
+
+/// A version as a decimal string, which is empty if there is none.
+pub fn version_text(version: Option<Version>) -> JsString {
+    version.map_or_else(|| "".into(), |version| decimal(version.get()))
+}
+
+pub fn strings(texts: &[String]) -> Array {
+    let array = Array::new();
+    for text in texts {
+        array.push(&text.into());
+    }
+    array
+}
+
+/// The elements of an array, a `NodeList` or another collection, as they are now.
+pub fn items(collection: &JsValue) -> Vec<Element> {
+    let array = Array::from(collection);
+    let mut items = Vec::new();
+    for index in 0..array.length() {
+        items.push(array.get(index).unchecked_into());
+    }
+    items
+}
+
+// Selectors and attribute names here are constants, so none of these can throw.
+
+pub fn select(within: &Element, selector: &str) -> Vec<Element> {
+    within.query_selector_all(selector).map(|found| items(&found)).unwrap_or_default()
+}
+
+pub fn is(element: &Element, selector: &str) -> bool {
+    element.matches(selector).unwrap_or(false)
+}
+
+pub fn set_attribute(element: &Element, name: &str, value: &str) {
+    let _ = element.set_attribute(name, value);
+}
+
+pub fn append(parent: &Element, child: &Element) {
+    let _ = parent.append_with_node_1(child);
+}
+
+/// An element that the page can style with `::part`.
+pub fn part(tag: &str, name: &str) -> Element {
+    let element = create(tag);
+    set_attribute(&element, "part", name);
+    element
+}
+
+// Storage may be forbidden or full. The page then works on, with nothing kept across a reload.
+
+fn storage_key(kind: &str, key: &JsString) -> String {
+    JsString::from(kind).concat(key).into()
+}
+
+/// Takes a value out of the tab's `sessionStorage`.
+pub fn take_stored(kind: &str, key: &JsString) -> Option<String> {
+    let value = window().session_storage().ok()??.get_item(&storage_key(kind, key)).ok()?;
+    store(kind, key, None);
+    value
+}
+
+pub fn store(kind: &str, key: &JsString, value: Option<&str>) {
+    if let Ok(Some(storage)) = window().session_storage() {
+        let key = storage_key(kind, key);
+        let _ = match value {
+            Some(value) => storage.set_item(&key, value),
+            None => storage.remove_item(&key),
+        };
+    }
+}
+
+/// JavaScript's `===`.
+pub fn same(one: &JsValue, other: &JsValue) -> bool {
+    one == other
+}

@@ -1,0 +1,224 @@
+//! Changed fields, kept in the tab until they are saved.
+//!
+//! An entry has the field's `key`, `label` and `value`, the `version` that it was typed over, and, once it
+//! has been sent in a save, the `mark` of that save's token.
+
+use js_sys::{Array, JSON, JsString};
+use wasm_bindgen::prelude::*;
+use web_sys::Element;
+
+use super::{
+    dom::{self, Record},
+    form::Forms,
+    host::Host,
+};
+use crate::machine::{Editor, State};
+
+const DRAFT_KEY: &str = "editlock:draft ";
+const SECRET: &str = "[type=password],[type=file],[type=hidden],[autocomplete*=cc- i],[autocomplete*=password i],\
+    [autocomplete*=one-time i],[name*=passw i],[name*=cvv i],[name*=cvc i],[name=card i],\
+    [name*=card i]:is([name*=num i],[name*=credit i],[name*=exp i],[name$=no i])";
+
+pub struct Draft {
+    key: JsString,
+    /// What was typed in this page.
+    own: Vec<(Element, Record)>,
+    /// What the tab's earlier pages left.
+    earlier: Vec<Record>,
+    /// `earlier` has been compared with the service's view and with the form.
+    reviewed: bool,
+    version: JsString,
+}
+
+/// Tells a field from the others, in this page and the next.
+fn key_of(field: &Element, fields: &[Element]) -> JsValue {
+    let name = dom::get(field, "name");
+    let namesakes = fields.iter().take_while(|other| !dom::same(other, field));
+    let place = namesakes.filter(|other| dom::same(&dom::get(other, "name"), &name)).count();
+    let id = if name.is_truthy() { name } else { dom::get(field, "id") };
+    Array::of2(&id, &place.into()).join(" ").into()
+}
+
+fn label_of(field: &Element) -> JsValue {
+    let labels = dom::get(field, "labels");
+    if labels.is_truthy()
+        && let Some(label) = dom::items(&labels).first()
+    {
+        // A label may hold its field, whose options or first text are no part of the name.
+        let label: Element =
+            label.clone_node_with_deep(true).unwrap_or_else(|_| label.clone().into()).unchecked_into();
+        dom::select(&label, "select,textarea").iter().for_each(Element::remove);
+        return dom::get(&label, "textContent").unchecked_into::<JsString>().trim().into();
+    }
+    let key = ["ariaLabel", "name"].into_iter().find(|key| dom::flag(field, key));
+    dom::get(field, key.unwrap_or("id")).into()
+}
+
+fn value_of(field: &Element) -> JsValue {
+    if dom::is(field, "[type=checkbox],[type=radio]") {
+        if dom::flag(field, "checked") { "☑" } else { "☐" }.into()
+    } else if dom::is(field, "select[multiple]") {
+        let values = Array::new();
+        for option in dom::select(field, ":checked") {
+            values.push(&dom::get(&option, "value"));
+        }
+        values.join("\n").into()
+    } else {
+        dom::get(field, if dom::flag(field, "isContentEditable") { "innerText" } else { "value" }).into()
+    }
+}
+
+fn field_of<'a>(entry: &Record, fields: &'a [Element]) -> Option<&'a Element> {
+    let (name, key) = (entry.get("name"), entry.get("key"));
+    fields.iter().find(|field| dom::same(&dom::get(field, "name"), &name) && key_of(field, fields) == *key)
+}
+
+impl Draft {
+    pub fn new(key: JsString) -> Self {
+        let mut draft =
+            Self { key, own: Vec::new(), earlier: Vec::new(), reviewed: false, version: "".into() };
+        draft.load();
+        draft
+    }
+
+    /// Moves the draft under the key that names its user, and takes up what is there.
+    pub fn open(&mut self, key: JsString) {
+        if !dom::same(&key, &self.key) {
+            dom::store(DRAFT_KEY, &self.key, None);
+            self.key = key;
+            self.load();
+        }
+    }
+
+    fn load(&mut self) {
+        if let Some(stored) = dom::take_stored(DRAFT_KEY, &self.key).and_then(|json| JSON::parse(&json).ok())
+        {
+            for entry in dom::items(&stored) {
+                self.earlier.push(entry.unchecked_into());
+            }
+            self.reviewed = false;
+        }
+        self.keep();
+    }
+
+    fn entries(&self) -> Array {
+        let entries = Array::new();
+        for entry in self.earlier.iter().chain(self.own.iter().map(|(_, entry)| entry)) {
+            entries.push(entry);
+        }
+        entries
+    }
+
+    fn keep(&self) {
+        let json = JSON::stringify(&self.entries()).ok().map(String::from);
+        dom::store(DRAFT_KEY, &self.key, json.as_deref().filter(|json| *json != "[]"));
+    }
+
+    pub fn has_own(&self) -> bool {
+        !self.own.is_empty()
+    }
+
+    pub fn has_earlier(&self) -> bool {
+        self.reviewed && !self.earlier.is_empty()
+    }
+
+    pub fn restorable(&self) -> bool {
+        self.reviewed && self.earlier.iter().any(|entry| self.fits(entry))
+    }
+
+    /// Rich text is kept as plain text, which can be copied but must not replace the original.
+    fn fits(&self, entry: &Record) -> bool {
+        dom::same(&entry.get("version"), &self.version) && !entry.get("rich").is_truthy()
+    }
+
+    pub fn record(&mut self, forms: &Forms, field: Element) {
+        let known = self.own.iter().position(|(own, _)| dom::same(own, &field));
+        if let Some((_, entry)) = known.and_then(|known| self.own.get(known)) {
+            entry.set("mark", &JsValue::UNDEFINED);
+        } else if !dom::is(&field, SECRET) && value_of(&field).is_string() {
+            let entry = dom::record();
+            entry.set("name", &dom::get(&field, "name"));
+            entry.set("key", &key_of(&field, &forms.fields()));
+            entry.set("label", &label_of(&field));
+            entry.set("rich", &dom::get(&field, "isContentEditable"));
+            entry.set("version", &self.version);
+            self.own.push((field, entry));
+        }
+        // Choosing a radio button changes another, which fires no event.
+        for (field, entry) in &self.own {
+            entry.set("value", &value_of(field));
+        }
+        self.keep();
+    }
+
+    /// The fields are on their way to be saved.
+    pub fn sending(&self, editor: &Editor) {
+        for (_, entry) in &self.own {
+            entry.set_text("mark", editor.token().map_or("-", |token| token.mark()));
+        }
+        self.keep();
+    }
+
+    /// Forgets all but what was typed while the save was on its way.
+    pub fn saved(&mut self, editor: &Editor) {
+        self.version = dom::version_text(editor.version());
+        let seen_leaving = self.own.iter().any(|(_, entry)| entry.get("mark").is_truthy());
+        for (field, entry) in core::mem::take(&mut self.own) {
+            if seen_leaving && !entry.get("mark").is_truthy() {
+                entry.set("version", &self.version);
+                self.own.push((field, entry));
+            }
+        }
+        self.discard();
+    }
+
+    pub fn discard(&mut self) {
+        self.earlier.clear();
+        self.keep();
+    }
+
+    /// Once the state is known, drops what an earlier page did save, or what the form shows anyway.
+    pub fn review(&mut self, forms: &Forms, editor: &Editor) {
+        self.version = dom::version_text(editor.version());
+        if self.reviewed || editor.state() == State::Connecting {
+            return;
+        }
+        self.reviewed = true;
+        let saved = editor.view().saved.as_ref();
+        let mark = saved.and_then(|saved| saved.mark.as_ref());
+        let saved_version = dom::version_text(saved.map(|saved| saved.version));
+        for entry in core::mem::take(&mut self.earlier) {
+            if mark == Some(&dom::text(&entry, "mark")) && !dom::same(&entry.get("version"), &saved_version) {
+                continue;
+            }
+            match field_of(&entry, &forms.fields()).filter(|field| value_of(field) == *entry.get("value")) {
+                Some(field) if self.fits(&entry) => self.record(forms, field.clone()),
+                Some(_) => {}
+                None => self.earlier.push(entry),
+            }
+        }
+        self.keep();
+    }
+
+    /// Types the earlier changes in again, if they were made to this very version.
+    pub fn restore(&mut self, host: &Host, forms: &Forms) {
+        let fields = forms.fields();
+        for entry in core::mem::take(&mut self.earlier) {
+            match field_of(&entry, &fields).filter(|_| self.fits(&entry)) {
+                Some(field) if value_of(field) == *entry.get("value") => {}
+                Some(field) => host.later("enter", &Array::of2(field, &entry.get("value"))),
+                None => self.earlier.push(entry),
+            }
+        }
+        self.keep();
+    }
+
+    /// The changes, for a person to read.
+    pub fn text(&self) -> JsValue {
+        let lines = Array::new();
+        for entry in dom::items(&self.entries()) {
+            lines.push(&Array::of2(&dom::get(&entry, "label"), &dom::get(&entry, "value")).join(": "));
+        }
+        lines.join("\n\n").into()
+    }
+}

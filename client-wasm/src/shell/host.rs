@@ -1,0 +1,73 @@
+//! What the loader provides: `loader/host.js`, and `loader/driver.js` for an editor.
+
+use js_sys::{Array, Function, JsString};
+use wasm_bindgen::prelude::*;
+use web_sys::{Element, EventTarget, ShadowRoot};
+
+use super::dom::Record;
+use crate::machine::banner::Line;
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    pub type Host;
+
+    /// Makes a `call` of each event, named by its type.
+    #[wasm_bindgen(method, getter)]
+    pub fn listener(this: &Host) -> Function;
+    /// Adds the listener for each of the space-separated `types`, until the host ends.
+    #[wasm_bindgen(method)]
+    pub fn listen(this: &Host, target: &EventTarget, types: &str);
+    #[wasm_bindgen(method)]
+    pub fn call(this: &Host, name: &str);
+    #[wasm_bindgen(method, js_name = socketUrl)]
+    pub fn socket_url(this: &Host, page: &str) -> JsString;
+    /// Answered by the call `ticket`.
+    #[wasm_bindgen(method, js_name = fetchTicket)]
+    pub fn fetch_ticket(this: &Host);
+    /// Answered by the call `answer`, unless another post follows first.
+    #[wasm_bindgen(method)]
+    pub fn post(this: &Host, protocol: &str, body: &[u8]);
+    #[wasm_bindgen(method)]
+    pub fn beacon(this: &Host, protocol: &str, body: &[u8]);
+    /// Calls one of the host's own methods, once the running call has returned.
+    #[wasm_bindgen(method)]
+    pub fn later(this: &Host, method: &str, value: &JsValue);
+    /// Makes a call, once the running one has returned.
+    #[wasm_bindgen(method, js_name = callLater)]
+    pub fn call_later(this: &Host, name: &str, value: &JsValue);
+    /// Gives the host the status of an editor, or of a record in a list.
+    #[wasm_bindgen(method)]
+    pub fn report(this: &Host, status: &Record);
+
+    /// Names the record and the user in `sessionStorage`.
+    #[wasm_bindgen(method, getter)]
+    pub fn key(this: &Host) -> JsString;
+    /// The `<edit-lock>`'s shadow root. The class has none.
+    #[wasm_bindgen(method, getter)]
+    pub fn root(this: &Host) -> Option<ShadowRoot>;
+    /// The element, or what its `for` names.
+    #[wasm_bindgen(method, getter)]
+    pub fn scope(this: &Host) -> Element;
+    /// Makes the call `mutation` of a `MutationObserver`'s records.
+    #[wasm_bindgen(method, getter)]
+    pub fn mutated(this: &Host) -> Function;
+    #[wasm_bindgen(method, js_name = write)]
+    fn write_message(
+        this: &Host,
+        into: &Element,
+        key: &str,
+        text: &str,
+        names: &Array,
+        number: f64,
+        total: u32,
+    );
+}
+
+impl Host {
+    /// Appends a message in the element's language.
+    pub fn write(&self, into: &Element, line: &Line) {
+        let names = super::dom::strings(line.names);
+        self.write_message(into, line.key, line.text, &names, super::dom::number(line.number), line.total);
+    }
+}

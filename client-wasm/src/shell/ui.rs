@@ -1,0 +1,165 @@
+//! All that `<edit-lock>` adds to the class: its forms, its draft, its banner and the tab's title.
+
+use gloo_timers::callback::Timeout;
+use lock_core::{Millis, limits::SECOND};
+use wasm_bindgen::prelude::*;
+use web_sys::{Element, Event, ShadowRoot};
+
+use super::{banner::BannerView, dom, draft::Draft, form::Forms, host::Host, wire::timeout};
+use crate::machine::{
+    Command, Editor, State,
+    banner::{Banner, Line},
+};
+
+pub struct Ui {
+    pub draft: Draft,
+    /// The last submit event that was held back.
+    pub held_submit: JsValue,
+    host: Host,
+    element: Element,
+    forms: Forms,
+    banner: BannerView,
+    state: Option<State>,
+    /// The user is waiting for someone else's lock.
+    waiting: bool,
+    /// The button, `ask` or `take-over`, whose note is being written.
+    composing: Option<&'static str>,
+    copied: bool,
+    /// The tab's own title and the one shown instead.
+    titles: Option<(String, String)>,
+    tick: Option<Timeout>,
+}
+
+impl Ui {
+    pub fn new(host: &Host, root: ShadowRoot) -> Self {
+        let element = root.host();
+        host.listen(&element.get_root_node(), "input change submit formdata");
+        host.listen(&root, "click");
+        Self {
+            draft: Draft::new(host.key()),
+            held_submit: JsValue::UNDEFINED,
+            host: host.clone(),
+            forms: Forms::new(host, &element),
+            element,
+            banner: BannerView::new(root),
+            state: None,
+            waiting: false,
+            composing: None,
+            copied: false,
+            titles: None,
+            tick: None,
+        }
+    }
+
+    pub fn handle(&mut self, editor: &mut Editor, now: Millis, name: &str, event: &Event) -> Option<Command> {
+        let target = || dom::get(event, "target").unchecked_into::<Element>();
+        match name {
+            "input" | "change" if self.forms.guards(&target()) => {
+                self.draft.record(&self.forms, target());
+                self.copied = false;
+                return Some(Command::Typing);
+            }
+            "submit" if self.forms.guards(&target()) => {
+                let submitter = dom::get(event, "submitter");
+                let exempt = submitter.is_truthy() && !self.forms.guards(submitter.unchecked_ref());
+                if exempt {
+                } else if editor.handle_submit(now) {
+                    self.draft.sending(editor);
+                } else {
+                    event.prevent_default();
+                    event.stop_immediate_propagation();
+                    self.held_submit = event.into();
+                }
+            }
+            "formdata" if self.forms.guards(&target()) => self.draft.sending(editor),
+            "mutation" => self.forms.changed(event),
+            "copied" => self.copied = true,
+            "copy-failed" => self.banner.reveal(&self.draft.text()),
+            "click" => self.press(event, &dom::text(&target(), "name")),
+            _ => {}
+        }
+        None
+    }
+
+    fn press(&mut self, event: &Event, button: &str) {
+        if button.is_empty() {
+            return;
+        }
+        event.prevent_default();
+        let composing = self.composing.take();
+        match button {
+            "ask" => self.composing = Some("ask"),
+            "take-over" => self.composing = Some("take-over"),
+            "send" => self.host.call_later(composing.unwrap_or("ask"), &self.banner.note()),
+            "copy" => self.host.later("copy", &self.draft.text()),
+            "restore" => self.draft.restore(&self.host, &self.forms),
+            "discard" => self.draft.discard(),
+            "reload" => drop(dom::window().location().reload()),
+            _ => self.host.call_later(button, &JsValue::UNDEFINED),
+        }
+    }
+
+    pub fn show(&mut self, editor: &Editor) {
+        let state = editor.state();
+        self.forms.show(editor);
+        if self.state.replace(state) != Some(state) {
+            dom::set_attribute(&self.element, "state", state.name());
+            self.copied = false;
+        }
+        self.show_turn(state);
+        self.draft.review(&self.forms, editor);
+
+        let mut banner = Banner::of(editor);
+        let earlier = self.draft.has_earlier();
+        if earlier {
+            banner.say("draft", "");
+        }
+        if self.draft.restorable() && editor.token().is_some() {
+            banner.buttons.push("restore");
+        }
+        if earlier || self.draft.has_own() && (state == State::Error || !editor.editable()) {
+            banner.buttons.push("copy");
+            if self.copied {
+                banner.say("copied", "");
+            }
+        } else {
+            self.banner.conceal();
+        }
+        if earlier {
+            banner.buttons.push("discard");
+        }
+        self.composing = self.composing.filter(|button| banner.buttons.contains(button));
+        self.banner.show(&self.host, &banner, state, self.composing);
+        self.tick =
+            banner.countdown.map(|line| timeout(&self.host, "tick", (line.number + SECOND - 1) % SECOND + 1));
+    }
+
+    /// Tells a user who is in another tab that the wait is over.
+    fn show_turn(&mut self, state: State) {
+        let document = dom::document();
+        let turn = document.hidden() && matches!(state, State::Held | State::Expiring);
+        if turn && self.waiting {
+            let (own, line) = (document.title(), dom::create("p"));
+            self.host.write(&line, &Line::new("turn", &own, 0));
+            document.set_title(&dom::text(&line, "textContent"));
+            self.titles = Some((own, document.title()));
+        } else if !turn {
+            self.restore_title();
+        }
+        self.waiting = state == State::Blocked || self.waiting && state == State::Connecting;
+    }
+
+    fn restore_title(&mut self) {
+        let document = dom::document();
+        // The application may have set a title of its own since.
+        if let Some((own, _)) = self.titles.take().filter(|(_, shown)| *shown == document.title()) {
+            document.set_title(&own);
+        }
+    }
+}
+
+impl Drop for Ui {
+    fn drop(&mut self) {
+        self.restore_title();
+    }
+}

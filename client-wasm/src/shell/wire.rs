@@ -1,0 +1,136 @@
+//! A machine's socket, HTTP calls, clock and timer.
+
+use gloo_timers::callback::Timeout;
+use js_sys::{Array, Date, Uint8Array};
+use lock_core::{
+    Millis, limits,
+    page::{Frame, Message, PING, PROTOCOL, Refusal},
+};
+use wasm_bindgen::prelude::*;
+use web_sys::{BinaryType, WebSocket};
+
+use super::{dom, host::Host};
+use crate::machine::{Clock, Event, Io};
+
+/// The HTTP status of `unknown_protocol`. A service that speaks another protocol cannot say so in a frame.
+const OUTDATED: u16 = 426;
+
+pub struct Wire {
+    pub host: Host,
+    clock: Clock,
+    socket: Option<WebSocket>,
+    timer: Option<Timeout>,
+}
+
+/// Makes the call `name` after a while, unless it is dropped.
+pub fn timeout(host: &Host, name: &'static str, after_ms: Millis) -> Timeout {
+    let host = host.clone();
+    // A browser runs a timer of more than 24 days at once.
+    Timeout::new(u32::try_from(after_ms.min(limits::DAY)).unwrap_or(0), move || host.call(name))
+}
+
+impl Wire {
+    pub fn new(host: Host) -> Self {
+        host.listen(&dom::window(), "online visibilitychange");
+        Self { host, clock: Clock::default(), socket: None, timer: None }
+    }
+
+    pub fn now(&mut self) -> Millis {
+        self.clock.now(dom::whole(dom::monotonic_now()), dom::whole(Date::now()))
+    }
+
+    pub fn wake_at(&mut self, now: Millis, at: Option<Millis>) {
+        self.timer = at.map(|at| timeout(&self.host, "timeout", at.saturating_sub(now)));
+    }
+
+    pub fn perform(&mut self, io: Io, page: &str) {
+        match (io, &self.socket) {
+            (Io::FetchTicket, _) => self.host.fetch_ticket(),
+            (Io::Connect(ticket), _) => self.connect(&ticket, page),
+            (Io::Post(message), _) => self.host.post(PROTOCOL, &encode(&message)),
+            (Io::Beacon(message), _) => self.host.beacon(PROTOCOL, &encode(&message)),
+            // A socket that cannot send is closing, and will say so.
+            (Io::Ping, Some(socket)) => drop(socket.send_with_str(PING)),
+            (Io::Send(message), Some(socket)) => drop(socket.send_with_u8_array(&encode(&message))),
+            (Io::Disconnect, _) => self.disconnect(),
+            (Io::Ping | Io::Send(_), None) => {}
+        }
+    }
+
+    fn connect(&mut self, ticket: &str, page: &str) {
+        let url = String::from(self.host.socket_url(page));
+        self.socket =
+            WebSocket::new_with_str_sequence(&url, &Array::of2(&PROTOCOL.into(), &ticket.into())).ok();
+        match &self.socket {
+            Some(socket) => {
+                let listener = self.host.listener();
+                socket.set_binary_type(BinaryType::Arraybuffer);
+                socket.set_onopen(Some(&listener));
+                socket.set_onmessage(Some(&listener));
+                socket.set_onclose(Some(&listener));
+                // A socket that a Content Security Policy forbids reports an error, and never closes.
+                socket.set_onerror(Some(&listener));
+            }
+            None => self.host.call_later("no-socket", &JsValue::UNDEFINED),
+        }
+    }
+
+    fn disconnect(&mut self) {
+        if let Some(socket) = self.socket.take() {
+            let _ = socket.close_with_code(1000);
+        }
+    }
+
+    /// What a call means to a link, if anything.
+    pub fn event(&self, name: &str, value: &JsValue) -> Option<Event> {
+        let status = |key| dom::count(value, key).and_then(|status| u16::try_from(status).ok()).unwrap_or(0);
+        let current =
+            || self.socket.as_ref().is_some_and(|socket| dom::same(&dom::get(value, "target"), socket));
+        Some(match name {
+            "ticket" => match dom::text(value, "ticket") {
+                ticket if ticket.is_empty() => Event::TicketFailed(status("status")),
+                ticket => Event::Ticket(ticket),
+            },
+            "answer" => match (decode(&dom::get(value, "data")), status("status")) {
+                (_, OUTDATED) => Event::Answer(refused(OUTDATED)),
+                (Some(frame), _) => Event::Answer(frame),
+                (None, status @ (400 | 404 | 405)) => Event::Answer(refused(status)),
+                (None, _) => Event::PostFailed,
+            },
+            "open" if current() => Event::Opened,
+            "message" if current() => match dom::get(value, "data") {
+                data if data.is_string() => Event::Pong,
+                data => decode(&data).map_or(Event::Closed, Event::Frame),
+            },
+            "close" | "error" if current() => match status("code") {
+                code if code == 4000 + OUTDATED => Event::Frame(refused(OUTDATED)),
+                _ => Event::Closed,
+            },
+            "no-socket" => Event::Closed,
+            "visibilitychange" if dom::document().hidden() => return None,
+            "online" | "visibilitychange" | "retry" => Event::Wake,
+            _ => return None,
+        })
+    }
+}
+
+impl Drop for Wire {
+    fn drop(&mut self) {
+        self.disconnect();
+    }
+}
+
+fn refused(status: u16) -> Frame {
+    let detail = "`endpoint` does not answer as an editlock space.".into();
+    Frame::Refused(Refusal { status, code: "misconfigured".into(), detail })
+}
+
+fn encode(message: &Message) -> Vec<u8> {
+    postcard::to_allocvec(message).unwrap_or_default()
+}
+
+fn decode(buffer: &JsValue) -> Option<Frame> {
+    let bytes = Uint8Array::new(buffer).to_vec();
+    // Text from a proxy can begin like a frame, but does not also end like one.
+    postcard::take_from_bytes(&bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(frame, _)| frame)
+}
