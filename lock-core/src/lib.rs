@@ -16,6 +16,8 @@ pub mod openapi;
 pub mod page;
 #[cfg(feature = "rules")]
 pub mod space;
+#[cfg(all(test, feature = "rules"))]
+mod tests;
 #[cfg(feature = "signing")]
 pub mod ticket;
 mod types;
