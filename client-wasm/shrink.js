@@ -4,17 +4,38 @@ import { join } from "node:path";
 import binaryen from "binaryen";
 import { ROOT } from "../cli/package.js";
 import { write } from "../scripts/fresh.js";
-import { cargoBuild, npmBin, output, run } from "../scripts/run.js";
+import { npmBin, output, run } from "../scripts/run.js";
 
 const DIR = join(ROOT, "target/bindgen/client_wasm");
-const NAMED = join(DIR, "client_wasm_bg.wasm");
+const RAW = join(DIR, "client_wasm.wasm");
 const SMALL = join(DIR, "small.wasm");
 
+const FEATURES = ["bulk-memory", "reference-types", "multivalue", "nontrapping-float-to-int", "sign-ext"];
+const PASSES = "--low-memory-unused --zero-filled-memory -ocimfs 60 -Oz --flatten --rereloop -Oz -Oz";
+
 /** A panic ends in a trap whatever these do, and in a browser nobody reads the message that they format. */
-const PANICS = /^(core::panicking::|std::panicking::|alloc::alloc::handle_alloc_error|std::alloc::)/;
+const PANICS = /::panicking::|handle_alloc_error|alloc_error_hook|::fmt::|::any::Any/;
+/** The places that those messages name, which are paths on the machine that builds. */
+const SOURCE_PATHS = /\/[\w./@+-]+\.rs\0/g;
+
+function compile() {
+  const messages = output("cargo", [
+    ...["rustc", "-p", "client-wasm", "--lib", "--target=wasm32-unknown-unknown", "--profile=page"],
+    // Named here, because cargo skips link-time optimisation for a crate that is an rlib too.
+    ...["--crate-type=cdylib", "--message-format=json-render-diagnostics", "--"],
+    // Constants at low addresses take two bytes to name instead of four. Nothing here recurses.
+    ...["-Clink-arg=--no-stack-first", "-Clink-arg=-zstack-size=131072"],
+  ]);
+  const artifact = messages.split("\n").findLast((line) => line.includes('"compiler-artifact"'));
+  const module = readFileSync(JSON.parse(`${artifact}`).filenames[0], "latin1").replace(
+    SOURCE_PATHS,
+    (path) => "\0".repeat(path.length),
+  );
+  write(RAW, Buffer.from(module, "latin1"));
+}
 
 function trapOnPanic() {
-  const module = binaryen.readBinary(readFileSync(NAMED));
+  const module = binaryen.readBinary(readFileSync(join(DIR, "client_wasm_bg.wasm")));
   for (let index = 0; index < module.getNumFunctions(); index++) {
     const found = module.getFunctionByIndex(index);
     if (!PANICS.test(binaryen.getFunctionInfo(found).name)) continue;
@@ -25,13 +46,10 @@ function trapOnPanic() {
 
 /** @returns {Map<string, string>} The short name of each import and export. */
 function optimise() {
-  const passes = ["-Oz", "--converge", "--strip-producers"];
-  run(npmBin("wasm-opt"), [SMALL, "-o", SMALL, ...passes, "--strip-debug"]);
-  const rename = "--minify-imports-and-exports-and-modules";
+  const args = [SMALL, "-o", SMALL, ...FEATURES.map((name) => `--enable-${name}`), ...PASSES.split(" ")];
+  const strip = ["--strip-producers", "--strip-target-features", "--minify-imports-and-exports-and-modules"];
   /** @type {{imports: string[][], exports: string[][]}} */
-  const { imports, exports } = JSON.parse(
-    output(npmBin("wasm-opt"), [SMALL, "-o", SMALL, rename, "--strip-target-features"]),
-  );
+  const { imports, exports } = JSON.parse(output(npmBin("wasm-opt"), [...args, ...strip]));
   return new Map([...imports, ...exports].map((row) => /** @type {[string, string]} */ (row.slice(-2))));
 }
 
@@ -40,15 +58,8 @@ function optimise() {
  * @returns {string} The source of the module `editlock:glue`.
  */
 export function buildModule(publish) {
-  const built = cargoBuild([
-    "-p",
-    "client-wasm",
-    "--lib",
-    "--target=wasm32-unknown-unknown",
-    "--profile=page",
-  ]);
-  const raw = built.filter((file) => file.endsWith(".wasm"));
-  run("wasm-bindgen", [...raw, "--target=web", "--no-typescript", "--out-dir", DIR]);
+  compile();
+  run("wasm-bindgen", [RAW, "--target=web", "--no-typescript", "--encode-into=never", "--out-dir", DIR]);
   trapOnPanic();
   const names = optimise();
   const glue = readFileSync(join(DIR, "client_wasm.js"), "utf8")

@@ -206,6 +206,12 @@ export class Driver extends Host {
     HTMLFormElement.prototype.requestSubmit.call(target, kept);
   }
 
+  reload() {
+    // A form shown in answer to a POST must be fetched anew, not posted again with its old version.
+    history.replaceState(history.state, "");
+    location.reload();
+  }
+
   /** @param {string} text */
   async copy(text) {
     try {

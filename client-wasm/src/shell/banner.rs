@@ -32,7 +32,7 @@ fn phrase(host: &Host, tag: &str, part: &str, line: &Line) -> Element {
 }
 
 fn button(host: &Host, name: &str, label: &'static str) -> Element {
-    let button = phrase(host, "button", &["button ", name].concat(), &Line::new(label, "", 0));
+    let button = phrase(host, "button", &(String::from("button ") + name), &Line::new(label, "", 0));
     dom::set_attribute(&button, "name", name);
     button
 }

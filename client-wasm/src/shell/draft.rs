@@ -118,12 +118,18 @@ impl Draft {
         !self.own.is_empty()
     }
 
-    pub fn has_earlier(&self) -> bool {
-        self.reviewed && !self.earlier.is_empty()
-    }
-
-    pub fn restorable(&self) -> bool {
-        self.reviewed && self.earlier.iter().any(|entry| self.fits(entry))
+    /// Whether earlier changes belong to this form, which may be one page of a wizard, and whether they can be restored.
+    pub fn offer(&self, forms: &Forms) -> (bool, bool) {
+        let mut offer = (false, false);
+        if self.reviewed && !self.earlier.is_empty() {
+            let fields = forms.fields();
+            for entry in &self.earlier {
+                if field_of(entry, &fields).is_some() {
+                    offer = (true, offer.1 || self.fits(entry));
+                }
+            }
+        }
+        offer
     }
 
     /// Rich text is kept as plain text, which can be copied but must not replace the original.

@@ -112,7 +112,7 @@ impl Forms {
     }
 
     fn fill(&mut self, form: &Element, name: &str, value: &JsValue) {
-        let field = dom::select(form, &["[name=", name, "]"].concat()).pop().unwrap_or_else(|| {
+        let field = dom::select(form, &(String::from("[name=") + name + "]")).pop().unwrap_or_else(|| {
             let field = dom::create("input");
             dom::set_attribute(&field, "type", "hidden");
             dom::set_attribute(&field, "name", name);

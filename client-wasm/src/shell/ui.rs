@@ -94,7 +94,7 @@ impl Ui {
             "copy" => self.host.later("copy", &self.draft.text()),
             "restore" => self.draft.restore(&self.host, &self.forms),
             "discard" => self.draft.discard(),
-            "reload" => drop(dom::window().location().reload()),
+            "reload" => self.host.later("reload", &JsValue::UNDEFINED),
             _ => self.host.call_later(button, &JsValue::UNDEFINED),
         }
     }
@@ -110,11 +110,11 @@ impl Ui {
         self.draft.review(&self.forms, editor);
 
         let mut banner = Banner::of(editor);
-        let earlier = self.draft.has_earlier();
+        let (earlier, restorable) = self.draft.offer(&self.forms);
         if earlier {
             banner.say("draft", "");
         }
-        if self.draft.restorable() && editor.token().is_some() {
+        if restorable && editor.token().is_some() {
             banner.buttons.push("restore");
         }
         if earlier || self.draft.has_own() && (state == State::Error || !editor.editable()) {

@@ -130,7 +130,5 @@ fn encode(message: &Message) -> Vec<u8> {
 }
 
 fn decode(buffer: &JsValue) -> Option<Frame> {
-    let bytes = Uint8Array::new(buffer).to_vec();
-    // Text from a proxy can begin like a frame, but does not also end like one.
-    postcard::take_from_bytes(&bytes).ok().filter(|(_, rest)| rest.is_empty()).map(|(frame, _)| frame)
+    crate::decode::frame(&Uint8Array::new(buffer).to_vec())
 }
