@@ -18,9 +18,14 @@ pub struct Fence(pub u64);
 pub struct Token(pub String);
 
 impl Token {
-    /// The token's first third, which tells a page its own saves and opens nothing.
+    /// The token's beginning, which tells a page its own saves and opens nothing.
     pub fn mark(&self) -> &str {
         self.0.get(..16).unwrap_or_default()
+    }
+
+    /// The number that the space's audit log had reached when the token was made.
+    pub fn made_at(&self) -> Option<u64> {
+        u64::from_str_radix(self.0.get(48..)?, 16).ok()
     }
 }
 

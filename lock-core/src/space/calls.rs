@@ -112,7 +112,7 @@ impl<H: Host> Tx<'_, H> {
             Call::Resolve(it) => json(&self.resolve(ticket, it)?),
             Call::Status(it) => json(&self.status(&it.resource)),
             Call::Log(it) => json(&self.list_steps(ticket, it)?),
-            Call::Operations(it) => json(&self.list_operations(ticket, it)),
+            Call::Operations(it) => json(&self.list_operations(ticket, it)?),
         }
     }
 }

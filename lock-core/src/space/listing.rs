@@ -4,14 +4,14 @@ use super::{
     Host, Range, Tx,
     entry::Entry,
     keys,
-    operations::{Logged, Running},
+    operations::{Logged, OPERATION_ID_PREFIX, Running},
     record::Record,
 };
 use crate::{
     Status, User,
     api::{
         Audit, AuditEntry, AuditQuery, Code, LockInfo, Locks, LocksQuery, LogQuery, OperationLog, Operations,
-        OperationsQuery, Outcome, PageSize, Resource, Stats, Timestamp,
+        OperationsQuery, Outcome, PageSize, Problem, Resource, Stats, Timestamp,
     },
     limits,
     ticket::Ticket,
@@ -25,9 +25,12 @@ fn page_size(limit: Option<PageSize>) -> usize {
     limit.and_then(|limit| limit.get().try_into().ok()).unwrap_or(limits::PAGE_ROWS)
 }
 
+fn wrong_cursor() -> Box<Problem> {
+    Code::InvalidRequest.because("The `cursor` is not one that this call returned.")
+}
+
 fn number(cursor: Option<&String>) -> Outcome<Option<u64>> {
-    let wrong = |_| Code::InvalidRequest.because("The `cursor` is not one that this call returned.");
-    cursor.map(|cursor| cursor.parse().map_err(wrong)).transpose()
+    cursor.map(|cursor| cursor.parse().map_err(|_| wrong_cursor())).transpose()
 }
 
 /// Text to find in any letter case.
@@ -154,16 +157,23 @@ impl<H: Host> Tx<'_, H> {
         Ok(Audit { entries, cursor: last.map(|key| keys::split(keys::AUDIT, &key).0.to_string()) })
     }
 
-    pub(super) fn list_operations(&mut self, ticket: &Ticket, query: &OperationsQuery) -> Operations {
+    pub(super) fn list_operations(
+        &mut self,
+        ticket: &Ticket,
+        query: &OperationsQuery,
+    ) -> Outcome<Operations> {
         let prefix = keys::in_status(query.status);
         let mut range = keys::under(prefix);
         if let Some(cursor) = &query.cursor {
+            if !cursor.starts_with(OPERATION_ID_PREFIX) {
+                return Err(wrong_cursor());
+            }
             range.to = [prefix, cursor].concat();
         }
         let (operations, last) = self.page(vec![range], true, page_size(query.limit), |tx, key| {
             Some(tx.operation_in_scope(ticket, &key[prefix.len()..]).ok()?.public)
         });
-        Operations { operations, cursor: last.map(|key| key[prefix.len()..].into()) }
+        Ok(Operations { operations, cursor: last.map(|key| key[prefix.len()..].into()) })
     }
 
     pub(super) fn list_steps(&mut self, ticket: &Ticket, query: &LogQuery) -> Outcome<OperationLog> {

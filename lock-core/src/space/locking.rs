@@ -117,7 +117,7 @@ impl<H: Host> Tx<'_, H> {
         for entry in &mut *entries {
             self.end_grant(entry, Ending::by(Cause::Moved, &seat.user, None));
         }
-        let (token, fence) = (Token(self.random_hex()), Fence(self.next_seq()));
+        let (token, fence) = (self.new_token(), Fence(self.next_seq()));
         for entry in entries {
             self.grant(entry, seat.clone(), token.clone(), Some(fence), false);
         }

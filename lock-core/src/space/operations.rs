@@ -15,6 +15,8 @@ use crate::{
     ticket::Ticket,
 };
 
+pub const OPERATION_ID_PREFIX: &str = "op_";
+
 /// An operation as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Running {
@@ -101,7 +103,7 @@ impl<H: Host> Tx<'_, H> {
             }
             tx.decline(entry);
             // Sorted by age, and unique even among spaces and restored backups.
-            let id = format!("op_{:010x}{}", tx.next_seq(), &tx.random_hex()[..16]);
+            let id = format!("{OPERATION_ID_PREFIX}{:010x}{}", tx.next_seq(), &tx.random_hex()[..16]);
             let public = Operation {
                 id: id.clone(),
                 resource: request.resource.clone(),

@@ -43,7 +43,9 @@ impl Entry {
 
     /// Remembers a committed version, and ends the hold of the save that made it.
     pub fn note_save(&mut self, user: &User, token: Option<&Token>, version: Version) {
-        if self.history.saved.as_ref().is_none_or(|saved| saved.version < version) {
+        // A late report from before `forget` would make every form of the name's next record stale.
+        let forgotten = token.and_then(Token::made_at).is_some_and(|seq| seq <= self.history.epoch);
+        if !forgotten && self.history.saved.as_ref().is_none_or(|saved| saved.version < version) {
             let mark = token.map(|token| token.mark().into());
             self.history.saved = Some(Saved { version, by: user.clone(), mark });
         }

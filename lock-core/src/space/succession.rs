@@ -74,7 +74,7 @@ impl<H: Host> Tx<'_, H> {
                 .find(|seat| entry.admits(&seat.user.id) && entry.staleness(&seat.basis).is_none()),
         };
         if let Some(seat) = next {
-            let token = Token(self.random_hex());
+            let token = self.new_token();
             self.grant(entry, seat, token, None, true);
         }
     }
@@ -99,16 +99,22 @@ impl<H: Host> Tx<'_, H> {
                 entry.record.grant = Some(grant);
             }
             _ => {
-                let token = Token(self.random_hex());
+                let token = self.new_token();
                 self.grant(entry, seat, token, None, false);
             }
         }
     }
 
+    /// 48 random digits, then the space's count at this moment, which [`Token::made_at`] reads.
+    pub(super) fn new_token(&mut self) -> Token {
+        let seq = self.next_seq();
+        Token(format!("{}{seq:x}", self.random_hex()))
+    }
+
     /// Moves a grant to its user's next page or call: a new token, the same fence.
     pub(super) fn inherit(&mut self, grant: &mut Grant, seat: Seat) {
         grant.reseat(seat);
-        grant.token = Token(self.random_hex());
+        grant.token = self.new_token();
         grant.renew(self.now);
     }
 
