@@ -139,6 +139,7 @@ pub struct View {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "the view around it is boxed")]
 pub enum Lock {
     #[default]
     Free,
@@ -150,7 +151,9 @@ pub enum Lock {
 pub struct Mine {
     pub token: Token,
     pub fence: Fence,
+    /// These two may differ from the page's own, when it has taken up its login's `session` lock.
     pub policy: Policy,
+    pub ttl_ms: Millis,
     pub expires_in_ms: Millis,
     /// Granted while the page waited: it lasts only [`presence_ms`] until the page sends `Keep`.
     pub offered: bool,

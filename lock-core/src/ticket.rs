@@ -14,7 +14,7 @@ use crate::{
 };
 
 const AUDIENCE: &str = "editlock";
-/// How far ahead of the service a backend's clock may run, for `nbf`.
+/// How far ahead of the service a backend's clock may run.
 const CLOCK_SKEW_MS: Millis = limits::MINUTE;
 
 /// What a valid ticket says.
@@ -120,6 +120,9 @@ impl Ticket {
         // An ended login is remembered only so long, and its tickets must not outlive that.
         if claims.sid.is_some() && expires_at > now + limits::RETENTION_MS {
             return Err(invalid("has a `sid`, so its `exp` must be in seconds and within 30 days"));
+        }
+        if claims.sid.is_some() && signed.issued_at.is_some_and(|time| millis(time) > now + CLOCK_SKEW_MS) {
+            return Err(invalid("has an `iat` in the future; it must be in seconds"));
         }
         let mut name =
             claims.name.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| claims.sub.to_string());

@@ -67,7 +67,7 @@ fn ranges_in_scope(ticket: &Ticket, within: Range) -> Vec<Range> {
 
 impl<H: Host> Tx<'_, H> {
     /// Gathers what `pick` makes of each key. Returns the last key read too, if there may be more.
-    fn page<T>(
+    pub(super) fn page<T>(
         &mut self,
         ranges: Vec<Range>,
         backwards: bool,

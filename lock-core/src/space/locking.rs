@@ -109,7 +109,12 @@ impl<H: Host> Tx<'_, H> {
     fn acquire_all(&mut self, entries: &mut [Entry], mut seat: Seat) -> Outcome<Granted> {
         let mut new = 0;
         for entry in &*entries {
-            let way = entry.way_for(&seat, true).ok_or_else(|| self.locked(entry, &seat, Code::Locked))?;
+            // The shared token and fence make a new grant, which must not pass a line or a save.
+            let record = &entry.record;
+            let renewable =
+                record.queue.is_empty() && record.hold.is_none() && seat.policy == Policy::Session;
+            let way =
+                entry.way_for(&seat, renewable).ok_or_else(|| self.locked(entry, &seat, Code::Locked))?;
             new += u64::from(way == Way::New);
         }
         self.check_room(&seat.user.id, new)?;

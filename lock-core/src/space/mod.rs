@@ -54,6 +54,7 @@ pub struct Space<S> {
     lists: Option<BTreeMap<u64, sockets::Conn<S>>>,
     /// Pages that look without a socket: by resource and page, who and until when.
     pollers: BTreeMap<(String, String), (User, Millis)>,
+    pollers_pruned_at: Millis,
     posts_in_flight: usize,
 }
 
@@ -67,6 +68,7 @@ impl<S> Space<S> {
             alarm: alarm::Alarm::new(alarm),
             lists: None,
             pollers: BTreeMap::new(),
+            pollers_pruned_at: 0,
             posts_in_flight: 0,
         }
     }

@@ -208,14 +208,13 @@ impl<H: Host> Tx<'_, H> {
     }
 
     pub(super) fn retry_events(&mut self, ticket: &Ticket) -> Requeued {
-        let mut events = 0;
-        for key in self.scan(&keys::under(keys::FAILED), false, REQUEUED_PER_CALL) {
-            if let Some(parcel) = self.get::<Parcel>(&key).filter(|parcel| ticket.covers(&parcel.resource)) {
-                self.delete(key);
-                self.enqueue(parcel);
-                events += 1;
-            }
-        }
-        Requeued { events }
+        let (requeued, _) =
+            self.page(vec![keys::under(keys::FAILED)], false, REQUEUED_PER_CALL, |tx, key| {
+                let parcel = tx.get::<Parcel>(key).filter(|parcel| ticket.covers(&parcel.resource))?;
+                tx.delete(key.into());
+                tx.enqueue(parcel);
+                Some(())
+            });
+        Requeued { events: requeued.len() as u64 }
     }
 }

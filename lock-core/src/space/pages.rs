@@ -17,6 +17,8 @@ use crate::{
 };
 
 const MARK_BYTES: usize = 16;
+/// Any more pages without a socket work as well, but are not shown as looking.
+const POLLERS_KEPT: usize = 5_000;
 
 fn note(field: &str, text: Option<String>) -> Outcome<Option<String>> {
     let note = text.map(Note::try_from).transpose();
@@ -152,17 +154,24 @@ impl<H: Host> Tx<'_, H> {
             Act::Release => self.give_up(entry, seat),
             Act::Leave { for_good } => self.leave(entry, seat, for_good),
             Act::Keep | Act::Decline | Act::Typing | Act::HandOver if !holds => {}
-            Act::Keep => {
-                if let Some(grant) = &mut entry.record.grant {
-                    grant.renew(self.now);
-                    grant.seat.seq = seat.seq;
-                }
-            }
+            Act::Keep => self.keep(entry, seat),
             Act::Decline => self.decline(entry),
             Act::Typing => self.restart_countdown(entry),
             Act::HandOver => self.hand_over(entry),
         }
         Ok(())
+    }
+
+    fn keep(&mut self, entry: &mut Entry, seat: &Seat) {
+        let Some(grant) = &mut entry.record.grant else { return };
+        if let (Link::Socket(id), Policy::Heartbeat, false) = (seat.link, grant.seat.policy, grant.offered) {
+            // On the holder's socket it is one more heartbeat, and writes nothing.
+            self.note_beat(id);
+            grant.seat.heard_until = self.now + grant.seat.ttl_ms;
+        } else {
+            grant.renew(self.now);
+            grant.seat.seq = seat.seq;
+        }
     }
 
     /// The tab's new page inherits the lock or place of the one before it.
@@ -210,12 +219,16 @@ impl<H: Host> Tx<'_, H> {
     /// Remembers a page without a socket, so that the holder sees who is looking.
     fn note_poller(&mut self, entry: &mut Entry, seat: &Seat, page: &Page, leaving: bool) {
         let pollers = &mut self.space.pollers;
+        if self.now >= self.space.pollers_pruned_at + limits::PRESENCE_MS {
+            self.space.pollers_pruned_at = self.now;
+            pollers.retain(|_, (_, until)| *until > self.now);
+        }
         let key = (entry.name.clone(), page.id.clone());
         if leaving {
             entry.presence_changed |= pollers.remove(&key).is_some();
-        } else if pollers.insert(key, (seat.user.clone(), self.now + limits::PRESENCE_MS)).is_none() {
-            pollers.retain(|_, (_, until)| *until > self.now);
-            entry.presence_changed = true;
+        } else if pollers.len() < POLLERS_KEPT || pollers.contains_key(&key) {
+            let last = pollers.insert(key, (seat.user.clone(), self.now + limits::PRESENCE_MS));
+            entry.presence_changed |= last.is_none_or(|(_, until)| until <= self.now);
         }
     }
 }

@@ -95,6 +95,7 @@ impl<H: Host> Tx<'_, H> {
             if let Some(Ok(grant)) = token.map(|token| entry.held_with(&ticket.user.id, token)) {
                 grant.note_work(tx.now);
                 if request.release == Some(true) {
+                    entry.record.hold.take_if(|hold| Some(&hold.token) == token);
                     tx.end_grant(entry, Ending::by(Cause::Released, &ticket.user, None));
                 }
             }

@@ -4,6 +4,7 @@ use super::{Host, Tx, cleanup::Chore, keys, lease::Ending, sockets::tag};
 use crate::{
     Millis,
     api::{Code, Outcome, Problem, SessionEnded},
+    limits,
     page::Cause,
     ticket::Ticket,
 };
@@ -17,6 +18,7 @@ fn logged_out() -> Box<Problem> {
 impl<H: Host> Tx<'_, H> {
     /// Refuses a ticket of an ended login, unless its `iat` shows that it is from a later one.
     pub(super) fn admit(&mut self, ticket: &Ticket) -> Outcome<()> {
+        ticket.check_time(self.now)?;
         if self.space.name.is_empty() {
             self.space.name.clone_from(&ticket.space);
         }
@@ -28,7 +30,12 @@ impl<H: Host> Tx<'_, H> {
     }
 
     pub(super) fn end_session(&mut self, ticket: &Ticket, sid: &str) -> SessionEnded {
-        let at = self.now;
+        if self.admit(ticket).is_err() {
+            // Its own login has ended already, and it has no say over a later one.
+            return SessionEnded { released: 0 };
+        }
+        // The backend dates its tickets by its own clock, which may be ahead.
+        let at = self.now.max(ticket.issued_at.filter(|at| *at <= self.now + limits::MINUTE).unwrap_or(0));
         self.put(keys::logout(sid), &at);
         self.retain(&Chore::Logout { sid: sid.into(), at });
         let mut conns = self.conns_tagged(&tag('s', sid));

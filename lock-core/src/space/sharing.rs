@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Millis, Policy,
-    api::{AnswerRequest, Ask, Code, Done, Facts, Granted, InLine, Note, Outcome, TakeOver, Ttl},
+    api::{AnswerRequest, Ask, Code, Done, Facts, Granted, InLine, Note, Outcome, Problem, TakeOver, Ttl},
     limits,
     page::{Asked, Cause, Displaced},
     ticket::Ticket,
@@ -18,6 +18,10 @@ use crate::{
 
 /// How soon an HTTP caller should repeat a takeover while the holder's page saves.
 const TAKEOVER_POLL_MS: Millis = 250;
+
+fn queue_full() -> Box<Problem> {
+    Code::QueueFull.because(format!("{} are waiting already.", limits::QUEUE_LENGTH))
+}
 
 impl Entry {
     fn waiter(&mut self, seat: &Seat) -> Option<&mut Seat> {
@@ -57,7 +61,7 @@ impl<H: Host> Tx<'_, H> {
             return Ok(());
         }
         if entry.record.queue.len() >= limits::QUEUE_LENGTH {
-            return Err(Code::QueueFull.because(format!("{} are waiting already.", limits::QUEUE_LENGTH)));
+            return Err(queue_full());
         }
         self.check_room(&seat.user.id, 1)?;
         entry.record.queue.push(Seat { deadline: self.now + seat.presence_ms(), ..seat.clone() });
@@ -169,6 +173,14 @@ impl<H: Host> Tx<'_, H> {
             return Err(Code::Forbidden.because("Taking another user's lock needs the `takeover` claim."));
         }
         entry.check_no_operation(seat)?;
+        if own && entry.record.grant.is_none() && !ticket.may_take_over() {
+            // Only the user's own last save is in the way, which is no ground to jump the line.
+            return self.join_line(entry, seat);
+        }
+        // One place is kept for a takeover of a full line.
+        if entry.record.queue.len() > limits::QUEUE_LENGTH && entry.waiter(seat).is_none() {
+            return Err(queue_full());
+        }
         if entry.record.takeover_pending() {
             let repeated = entry.waiter(seat).is_some_and(|waiter| waiter.demand == Some(Demand::TakingOver));
             return if repeated { Ok(()) } else { Err(self.locked(entry, seat, Code::HandoverPending)) };

@@ -34,6 +34,8 @@ pub struct Peer {
     pub(super) seq: u32,
     pub(super) heard_at: Millis,
     opened_at: Millis,
+    /// The last message that counted as a heartbeat.
+    beat_at: Option<Millis>,
     /// When the rate limit's window began, and the messages since.
     window: (Millis, u32),
     /// The service has closed it, though the runtime may still list it.
@@ -170,6 +172,7 @@ impl<H: Host> Tx<'_, H> {
             seq: 0,
             heard_at: now,
             opened_at: now,
+            beat_at: None,
             window: (now, 0),
             closed: false,
         };
@@ -207,7 +210,6 @@ impl<H: Host> Tx<'_, H> {
     ) {
         let Some(mut conn) = self.conn(socket.clone()) else { return };
         let answer = self.accept_message(&mut conn, bytes, check).and_then(|message| {
-            // The heartbeats so far were earned under the old ticket, and the new one covers no gap.
             self.put_conn(conn.clone());
             self.dispatch(&conn.peer.ticket, Some(conn.peer.id), message)
         });
@@ -260,6 +262,9 @@ impl<H: Host> Tx<'_, H> {
     }
 
     fn dispatch(&mut self, ticket: &Ticket, socket: Option<u64>, message: Message) -> Outcome<Frame> {
+        if message.seq == 0 {
+            return Err(Code::InvalidRequest.because("`seq` starts at 1."));
+        }
         let rows = match message.body {
             Body::Edit { page, act } => return self.edit(ticket, socket, message.seq, &page, act),
             Body::Watch { resources, replace } => self.watch(ticket, socket, &resources, replace)?,
@@ -340,7 +345,14 @@ impl<H: Host> Tx<'_, H> {
 
     /// The last heartbeat that the ticket covered.
     pub(super) fn last_beat(&self, conn: &Conn<H::Socket>) -> Option<Millis> {
-        Some(self.host.last_ping(&conn.socket)?.min(conn.peer.ticket.expires_at))
+        Some(self.host.last_ping(&conn.socket).max(conn.peer.beat_at)?.min(conn.peer.ticket.expires_at))
+    }
+
+    pub(super) fn note_beat(&mut self, id: u64) {
+        if let Some(mut conn) = self.conn_by_id(id) {
+            conn.peer.beat_at = Some(self.now);
+            self.put_conn(conn);
+        }
     }
 
     fn last_sign(&self, conn: &Conn<H::Socket>) -> Millis {

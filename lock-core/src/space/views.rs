@@ -16,7 +16,7 @@ use crate::{
     ticket::Ticket,
 };
 
-/// Sockets read to name those who look. Any more are only counted.
+/// Sockets read to name those who look, beside those of the holder and the line. Any more are only counted.
 const LOOKERS_READ: usize = 32;
 
 /// All of a record that a view depends on, apart from the clock. Pages are told when it changes.
@@ -99,6 +99,7 @@ impl<H: Host> Tx<'_, H> {
             token: grant.token.clone(),
             fence: grant.fence,
             policy: grant.seat.policy,
+            ttl_ms: grant.seat.ttl_ms,
             expires_in_ms: grant.expires_in_ms(self.now),
             offered: grant.offered,
             looking: self.lookers(entry),
@@ -126,8 +127,9 @@ impl<H: Host> Tx<'_, H> {
     /// The users who have the record open, and neither hold it nor wait for it.
     fn lookers(&self, entry: &Entry) -> People {
         let sockets = self.host.sockets(&tag('r', &entry.name));
-        let unread = sockets.len().saturating_sub(LOOKERS_READ);
-        let conns = sockets.into_iter().take(LOOKERS_READ).filter_map(|socket| self.conn(socket));
+        let seated = entry.record.seats().filter(|seat| matches!(seat.link, Link::Socket(_))).count();
+        let unread = sockets.len().saturating_sub(LOOKERS_READ + seated);
+        let conns = sockets.into_iter().take(LOOKERS_READ + seated).filter_map(|socket| self.conn(socket));
         let connected =
             conns.filter(|conn| conn.peer.page_on(&entry.name).is_some()).map(|conn| conn.peer.ticket.user);
         let pollers = self.space.pollers.range((entry.name.clone(), String::new())..);

@@ -33,6 +33,8 @@ struct Record {
     saves: Vec<(String, u64, Millis)>,
     version: u64,
     deletions: u32,
+    /// The tokens from before the last deletion, whose saves say nothing of the present record.
+    forgotten: BTreeSet<String>,
 }
 
 fn index(resource: &str) -> usize {
@@ -48,6 +50,10 @@ impl Oracle {
             .as_ref()
             .and_then(|(user, fence)| Some((user.clone(), record.tokens.get(fence)?.clone())));
         held.unwrap_or_else(|| ("ann".into(), Token("0".repeat(48))))
+    }
+
+    pub fn has_ended(&self, resource: usize, fence: Fence) -> bool {
+        self.records[resource].endings.contains_key(&fence)
     }
 
     pub fn deletions(&self, resource: usize) -> u32 {
@@ -84,6 +90,12 @@ impl World {
             (EventType::Forgotten, None) => {
                 let record = &mut self.oracle.records[resource];
                 (record.version, record.deletions) = (0, record.deletions + 1);
+                record.forgotten = record
+                    .dead_tokens
+                    .iter()
+                    .chain(record.tokens.values().map(|token| &token.0))
+                    .cloned()
+                    .collect();
             }
             (event, None) => self.oracle.operations.extend(entry.operation.clone().map(|id| (id, event))),
         }
@@ -107,7 +119,9 @@ impl World {
             self.count("answers replayed");
         } else if let Call::Saved(saved) = call {
             let record = &mut self.oracle.records[index(&saved.resource)];
-            record.version = record.version.max(saved.version.get());
+            if saved.token.as_ref().is_none_or(|token| !record.forgotten.contains(&token.0)) {
+                record.version = record.version.max(saved.version.get());
+            }
             record.saves.retain(|(by, from, _)| by != user || *from >= saved.version.get());
         } else if let Call::FinishStep(step) = call {
             self.oracle.records[index(&step.resource)].saves.clear();

@@ -147,6 +147,7 @@ impl World {
             .editor()
             .filter(|editor| editor.state() == State::Held && !editor.busy())
             .and_then(Editor::mine);
+        let held = held.filter(|mine| !self.oracle.has_ended(page.resource, mine.fence));
         let held = held.map(|mine| (mine.fence, self.oracle.deletions(page.resource)));
         self.leave(tab, false);
         self.tabs[tab].reloaded_with = held;
@@ -236,7 +237,9 @@ impl Sim {
                 world.add_tab(user, resource);
             }
             let list = world.chance(25).then(|| world.add_tab("dan", 0));
-            list.into_iter().for_each(|list| world.load_list(list));
+            if let Some(list) = list {
+                world.load_list(list);
+            }
             (editors, list, if world.chance(3) { 150 } else { world.rng.u32(6..30) })
         });
         for _ in 0..steps {

@@ -118,7 +118,9 @@ impl World {
 
     pub fn load_list(&mut self, tab: usize) {
         let mut list = List::new(self.tabs[tab].time(self.now), self.rng.u32(..));
-        RESOURCES.iter().for_each(|name| list.add((*name).into()));
+        for name in RESOURCES {
+            list.add(name.into());
+        }
         self.tabs[tab].machine = Some(Machine::List(Box::new(list)));
         self.drive(tab, Machine::timeout);
     }
@@ -154,7 +156,9 @@ impl World {
             let browser = &mut world.tabs[tab].browser;
             let (since, waiting) = browser.asleep.take().expect("it was put to sleep");
             browser.slept_ms += world.now - since;
-            waiting.into_iter().for_each(|action| action(world));
+            for action in waiting {
+                action(world);
+            }
         });
     }
 
@@ -267,7 +271,9 @@ impl World {
             (Io::Disconnect, socket) => {
                 page.begin_connection();
                 page.socket = None;
-                socket.into_iter().for_each(|socket| self.close_wire(socket));
+                if let Some(socket) = socket {
+                    self.close_wire(socket);
+                }
             }
             (Io::Ping, Some(socket)) => self.ping(socket),
             (Io::Send(message), Some(socket)) => self.send(socket, *message),

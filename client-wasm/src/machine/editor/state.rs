@@ -187,6 +187,7 @@ impl Editor {
     }
 
     pub(super) fn warn_at(&self) -> Millis {
-        self.deadline.saturating_sub((self.page.ttl_ms / 3).min(WARNING_MAX_MS))
+        let ttl_ms = self.mine().map_or(0, |mine| mine.ttl_ms);
+        self.deadline.saturating_sub((ttl_ms / 3).min(WARNING_MAX_MS))
     }
 }
