@@ -4,6 +4,9 @@ import { startSite } from "./site.js";
 /** Runs in each page before its own scripts. Times are on the wall clock, so that two pages' can be compared. */
 function instruments() {
   window.now = () => performance.timeOrigin + performance.now();
+  // The first listener, so the time is taken before the page says goodbye. Storage is slow only at its first use.
+  localStorage.setItem(location.href, "");
+  addEventListener("pagehide", () => localStorage.setItem(location.href, window.now()), { capture: true });
   /** Resolves to the time of the first change to the document after which `check` passes. */
   window.when = (check) =>
     new Promise((resolve) => {

@@ -10,7 +10,12 @@ test("schemathesis finds no server error and no answer that differs from the Ope
   t.after(() => service.stop());
   const cwd = mkdtempSync(join(tmpdir(), "editlock-contract-"));
   t.after(() => rmSync(cwd, { recursive: true }));
-  const env = { ...process.env, TICKET: await service.ticket({ role: "admin", sid: "login" }) };
+  const env = {
+    ...process.env,
+    SCHEMATHESIS_HOOKS: join(import.meta.dirname, "hooks.py"),
+    PYTHONDONTWRITEBYTECODE: "1",
+    TICKET: await service.ticket({ role: "admin", sid: "login" }),
+  };
   const config = join(import.meta.dirname, "schemathesis.toml");
   // CONTRACT_SEED tries other inputs; a fixed one keeps a run repeatable.
   const args = [

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { get } from "node:http";
+import { until } from "../../support/wait.js";
 import { inParallel, medians, millis, range, sum } from "../measure.js";
 import { openForm, startPages, widgetScript } from "../pages.js";
 import { amount, ratio } from "../report.js";
@@ -73,9 +74,9 @@ export async function badges(servers) {
       html.join(""),
       count,
     );
-    await network.detach();
+    await until(() => frames > 0);
+    await page.waitForNetworkIdle({ idleTime: 100 });
     await page.close();
-    assert.ok(frames > 0, "the page's frames were not seen");
     answers = Math.max(answers, frames);
     return time;
   };

@@ -22,22 +22,16 @@ async function barePage(pages, baseline, room) {
   return page;
 }
 
-const notePagehide = (page) =>
-  page.evaluate(() =>
-    addEventListener("pagehide", () => localStorage.setItem("left", window.now()), { capture: true }),
-  );
-
 async function closeToEditable([holder, other]) {
-  await notePagehide(holder);
+  const url = holder.url();
   await other.evaluate(() => {
-    localStorage.removeItem("left");
     const note = document.querySelector("input[name=note]");
     window.changed = window.when(() => !note.readOnly);
   });
   await sleep(SETTLE_MS);
   await holder.close();
   const end = await other.evaluate(() => window.changed);
-  const start = await other.waitForFunction(() => Number(localStorage.getItem("left")));
+  const start = await other.waitForFunction((url) => Number(localStorage.getItem(url)), {}, url);
   const time = end - (await start.jsonValue());
   await other.close();
   return time;
