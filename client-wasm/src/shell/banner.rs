@@ -55,7 +55,7 @@ fn focus(element: &Element) {
 }
 
 impl BannerView {
-    pub fn new(root: ShadowRoot) -> Self {
+    pub fn new(host: &Host, root: ShadowRoot) -> Self {
         let banner = dom::part("div", "banner");
         dom::set_attribute(&banner, "tabindex", "-1");
         let text = child(&banner, "div", "text");
@@ -67,6 +67,8 @@ impl BannerView {
         dom::set_attribute(&timer, "role", "timer");
         // In a form, Enter in the note presses the first button.
         let actions = child(&banner, "form", "actions");
+        // Not on the root, which also hears the clicks in the application's form.
+        host.listen(&actions, "click");
         let _ = root.unchecked_ref::<Element>().prepend_with_node_1(&banner);
         let changes = dom::part("textarea", "changes");
         dom::set_attribute(&changes, "readonly", "");

@@ -34,14 +34,14 @@ impl Ui {
     pub fn new(host: &Host, root: ShadowRoot) -> Self {
         let element = root.host();
         host.listen(&element.get_root_node(), "input change submit formdata");
-        host.listen(&root, "click");
+
         Self {
             draft: Draft::new(host.key()),
             held_submit: JsValue::UNDEFINED,
             host: host.clone(),
             forms: Forms::new(host, &element),
             element,
-            banner: BannerView::new(root),
+            banner: BannerView::new(host, root),
             state: None,
             waiting: false,
             composing: None,

@@ -19,7 +19,7 @@ impl Editor {
                 let renews =
                     self.mine().is_some_and(|mine| mine.policy == Policy::Heartbeat && !mine.offered);
                 if renews && self.now < self.deadline.min(self.link.tickets.valid_until) {
-                    self.deadline = self.deadline.max(self.lease_end(sent_at, self.page.ttl_ms));
+                    self.deadline = self.deadline.max(self.lease_end(sent_at, self.ttl_ms()));
                 }
             }
             _ => {}
@@ -37,7 +37,7 @@ impl Editor {
 
     /// Allows for clocks that run at different speeds.
     pub(super) fn margin_ms(&self) -> Millis {
-        (self.page.ttl_ms / 20).min(SECOND)
+        (self.ttl_ms() / 20).min(SECOND)
     }
 
     /// `sent_at` is when the message that the view answers was sent; a push has none.

@@ -88,7 +88,7 @@ impl Editor {
         if mine.offered || warned || self.intent != Intent::Hold {
             return (0, Say::Keep);
         }
-        let renew_at = (self.deadline + self.margin_ms()).saturating_sub(self.page.ttl_ms / 2);
+        let renew_at = (self.deadline + self.margin_ms()).saturating_sub(self.ttl_ms() / 2);
         let pause = if live && self.link.has_socket() { SILENCE_MS } else { self.pause_ms() };
         let mut at = self.link.alive_at + pause;
         let mut say = Say::Look;

@@ -186,6 +186,11 @@ impl Editor {
         }
     }
 
+    /// A lock that the page took up from its backend may have another lease time than the page's own.
+    pub(super) fn ttl_ms(&self) -> Millis {
+        self.mine().map_or(self.page.ttl_ms, |mine| mine.ttl_ms)
+    }
+
     pub(super) fn warn_at(&self) -> Millis {
         let ttl_ms = self.mine().map_or(0, |mine| mine.ttl_ms);
         self.deadline.saturating_sub((ttl_ms / 3).min(WARNING_MAX_MS))
