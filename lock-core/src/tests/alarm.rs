@@ -209,3 +209,11 @@ fn a_call_costs_the_same_in_a_small_space_and_a_large_one() {
     };
     assert_eq!([cost(1), cost(50)], [(4, 10); 2]);
 }
+
+#[test]
+fn the_look_ahead_passes_over_locks_that_nobody_awaits() {
+    let mut w = World::new();
+    w.lock_with(&ann(), json!({"resources": names(3)}));
+    w.service.ring(w.now);
+    assert_eq!(w.alarm_in(), Some(2 * HOUR));
+}

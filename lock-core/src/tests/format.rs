@@ -145,6 +145,7 @@ fn frames_have_these_bytes() {
         token: Token(text()),
         fence: Fence(5),
         policy: Policy::Heartbeat,
+        ttl_ms: 4,
         expires_in_ms: 6,
         offered: true,
         looking: People { names: vec![text()], count: 7 },
@@ -166,7 +167,8 @@ fn frames_have_these_bytes() {
     };
     let head = [b"\x00\x09\x08\x01\x00\x07\x01\x11", A, b"\x01\x01t"].concat();
     let why = [b"\x04", A, b"\x01\x01t"].concat();
-    let mine = [b"\x01\x01t\x05\x00\x06\x01\x01\x01t\x07\x00\x00\x01", A, b"\x00\x01\x08\x01", &why, b"\x09"];
+    let mine =
+        [b"\x01\x01t\x05\x00\x04\x06\x01\x01\x01t\x07\x00\x00\x01", A, b"\x00\x01\x08\x01", &why, b"\x09"];
     let tail = [b"\x01\x01\x02\x01\x03\x01", &why[..], b"\x01\x90\x03\x01c\x01t"].concat();
     encodes(&Frame::View(Box::new(view.clone())), &[&head, &mine.concat(), &tail]);
     encodes(&Frame::View(Box::new(View { lock: Lock::Free, ..view.clone() })), &[&head, b"\x00", &tail]);

@@ -132,3 +132,15 @@ fn over_http_keep_renews_and_look_writes_nothing() {
     assert_eq!(w.cost(|w| w.look(tab)).1, 0);
     ends_in(&mut w, 7 * SECOND);
 }
+
+#[test]
+fn keep_on_the_holders_socket_is_a_heartbeat_that_writes_nothing() {
+    let mut w = World::new();
+    let tab = w.open(&ann(), ACQUIRE);
+    w.pass_pinging(&[tab], SECOND, 1);
+    w.pass(TTL / 2);
+    let (_, written) = w.cost(|w| assert_eq!(w.act(tab, Act::Keep).mine().expires_in_ms, TTL));
+    assert_eq!(written, 0);
+    w.service.hibernate();
+    ends_in(&mut w, TTL);
+}

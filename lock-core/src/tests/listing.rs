@@ -143,6 +143,7 @@ fn operations_are_listed_by_status_newest_first_and_in_scope() {
     assert_eq!(list(bob().scope(&["b"]), "status=in_progress"), json!([["b"]]));
     assert_eq!(list(bob(), "status=completed"), json!([[DOC]]));
     assert_eq!(list(bob(), "status=idle"), json!([[]]));
+    refused(w.get(&bob(), "operations?status=idle&cursor=7"), Code::InvalidRequest);
     refused(w.get(&bob().scope(&["b"]), &format!("operations/log?operation={id}")), Code::NotFound);
 }
 

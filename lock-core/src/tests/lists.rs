@@ -20,10 +20,9 @@ fn push(rows: Vec<Row>) -> [Frame; 1] {
 fn told_of(w: &mut World, list: Tab, names: &[&str]) -> Vec<String> {
     let token = w.lock_with(&cat(), json!({"resources": names}));
     w.call(&cat(), "release", json!({"resources": names, "token": token})).unwrap();
-    match w.frames(list).pop() {
-        Some(Frame::Rows { rows, .. }) => rows.into_iter().map(|row| row.resource).collect(),
-        _ => Vec::new(),
-    }
+    let Some(Frame::Rows { rows, .. }) = w.frames(list).pop() else { return Vec::new() };
+    assert_ne!(rows, [], "an empty push");
+    rows.into_iter().map(|row| row.resource).collect()
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn every_grant_has_a_new_token_and_a_higher_fence_through_restarts() {
     let mut w = World::new();
     let first = w.acquire(&ann()).unwrap();
     let token = first["token"].as_str().unwrap();
-    assert!(token.len() == 48 && token.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    assert!(token.len() > 48 && token.bytes().all(|byte| byte.is_ascii_hexdigit()));
     w.release(&ann(), token);
     w.service.restart();
     let second = w.acquire(&ann()).unwrap();
@@ -135,13 +135,14 @@ fn a_call_names_one_record_or_up_to_a_thousand() {
     for body in [
         json!({}),
         json!({"resource": "a", "resources": ["b"]}),
-        json!({"resources": []}),
         json!({"resources": vec!["a"; RESOURCES_PER_CALL + 1]}),
         json!({"resources": ["a"], "wait": true}),
         json!({"resources": ["a"], "version": 1}),
     ] {
         refused(w.call(&ann(), "acquire", body), Code::InvalidRequest);
     }
+    let empty = refused(w.call(&ann(), "acquire", json!({"resources": []})), Code::InvalidRequest);
+    assert_eq!(empty["detail"], "`resources` has 0 names; it must have from 1 to 1000.");
     assert_eq!(w.keys(""), NOTHING);
     w.lock_with(&ann(), json!({"resources": vec!["a"; RESOURCES_PER_CALL], "wait": false}));
 }

@@ -163,3 +163,25 @@ fn webhooks_in_flight_are_bounded_and_each_result_makes_room_for_one() {
     w.receiver_answers(&posts[0], 200);
     assert_eq!(w.posts().len(), 1);
 }
+
+#[test]
+fn a_retry_keeps_its_own_time_through_a_restart() {
+    let mut w = one_event();
+    let post = w.post();
+    w.receiver_answers(&post, 500);
+    w.service.restart();
+    w.service.ring(w.now);
+    assert!(w.alarm_in().is_some_and(|ms| (SECOND..=1_250).contains(&ms)), "{:?}", w.alarm_in());
+}
+
+#[test]
+fn failed_events_in_scope_are_found_behind_a_thousand_others() {
+    let mut w = one_event();
+    let post = w.post();
+    w.receiver_answers(&post, 404);
+    let other = w.service.memory.rows[w.keys("failed/")[0]].replacen(DOC, "other", 1);
+    for number in 0..1_000 {
+        w.plant(&format!("failed/00000000000001/{number}"), &other);
+    }
+    assert_eq!(w.call(&admin().scope(&[DOC]), "retry-events", json!({})).unwrap()["events"], 1);
+}

@@ -76,7 +76,7 @@ fn a_goodbye_keeps_the_lock_for_five_seconds_whatever_the_heartbeats_earned() {
     let tab = w.open(&ann(), ACQUIRE);
     w.pass_pinging(&[tab], SECOND, 1);
     let other = w.open(&bob(), ACQUIRE);
-    w.try_act(tab, RELOAD);
+    assert_eq!(w.try_act(tab, RELOAD), None);
     assert_eq!(w.closed(tab), Some((1000, "")));
     w.disconnect(tab);
     w.pass(RELOAD_GRACE_MS - 1);
@@ -239,4 +239,14 @@ fn a_wrong_page_is_refused_with_the_field_at_fault() {
     let tab = w.poller(&ann());
     w[tab].page.id = "p".repeat(64);
     w.act(tab, ACQUIRE).mine();
+}
+
+#[test]
+fn a_message_numbered_zero_or_whose_ticket_has_just_run_out_is_refused() {
+    let mut w = World::new();
+    w.pass(SECOND);
+    for (seq, who, code) in [(0, ann(), Code::InvalidRequest), (1, ann().lasting(0), Code::TicketExpired)] {
+        let message = crate::page::Message { seq, ticket: None, body: Body::WatchAll };
+        refused(w.service.run(w.now, |tx| tx.http_message(&who, message)), code);
+    }
 }

@@ -33,7 +33,7 @@ pub fn sample(path: &str, token: &str, operation: &str) -> String {
         "locks" => return "prefix=d&search=a&cursor=a&limit=5".into(),
         "audit" => return "resource=doc&user=a&event=lock.acquired&cursor=9&limit=5".into(),
         "stats" => return String::new(),
-        "operations" => return "status=in_progress&cursor=z&limit=5".into(),
+        "operations" => return "status=in_progress&cursor=op_z&limit=5".into(),
         "operations/status" => return "resource=doc".into(),
         "operations/log" => return format!("operation={operation}&cursor=0&limit=5"),
         "acquire" => "resource version policy ttl_ms handover_after_ms wait",

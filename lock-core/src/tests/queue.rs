@@ -74,10 +74,7 @@ fn leave_queue_gives_up_a_place_or_an_offer_but_no_lock() {
 fn a_full_line_refuses_newcomers_only() {
     let mut w = World::new();
     w.lock(&ann());
-    w.wait(&bob());
-    let mut record: Value = serde_json::from_str(&w.service.memory.rows["record/doc"]).unwrap();
-    record["queue"] = vec![record["queue"][0].clone(); QUEUE_LENGTH - 1].into();
-    w.plant("record/doc", &record.to_string());
+    w.fill_line(QUEUE_LENGTH - 1);
     assert_eq!(w.wait(&cat()), 100);
     refused(w.on_doc(&boss(), "acquire", json!({"wait": true})), Code::QueueFull);
     assert_eq!(w.wait(&cat()), 100);

@@ -161,3 +161,24 @@ fn a_page_is_not_made_stale_by_its_own_save_and_only_its_user_sees_the_mark() {
     w[own].page.basis.mark = Some(token.mark().into());
     w.act(own, REACQUIRE).mine();
 }
+
+#[test]
+fn a_save_that_changed_nothing_frees_the_record_when_it_releases() {
+    let mut w = World::new();
+    let token = w.lock(&ann());
+    w.on_doc(&ann(), "verify", json!({"token": token, "version": 17})).unwrap();
+    w.on_doc(&ann(), "saved", json!({"token": token, "version": 17, "release": true})).unwrap();
+    w.lock(&bob());
+}
+
+#[test]
+fn a_report_with_a_token_from_before_forget_is_not_remembered() {
+    let mut w = World::new();
+    let earlier = w.lock(&ann());
+    w.on_doc(&cat(), "forget", json!({})).unwrap();
+    w.on_doc(&ann(), "saved", json!({"token": earlier, "version": 9})).unwrap();
+    assert_eq!(w.status()["version"], Value::Null);
+    let later = w.lock(&ann());
+    w.on_doc(&ann(), "saved", json!({"token": later, "version": 2})).unwrap();
+    assert_eq!(w.status()["version"], "2");
+}

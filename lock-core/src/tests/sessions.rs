@@ -127,7 +127,7 @@ fn a_fresh_page_of_the_login_takes_the_lock_up_and_it_stays_a_session_lock() {
     w.act(second, Act::Wait).theirs();
     let after = w.act(second, ACQUIRE).mine();
     assert_eq!((after.fence, after.policy, after.expires_in_ms), (before.fence, Policy::Session, HOUR));
-    assert_eq!(after.waiting.count, 0);
+    assert_eq!((after.ttl_ms, after.waiting.count), (HOUR, 0));
     assert_ne!(after.token, before.token);
     assert_eq!(w.pushed(first).displaced.unwrap().cause, Cause::Moved);
     assert_eq!(w.act(first, ACQUIRE).displaced, None);
@@ -205,5 +205,46 @@ fn a_logout_may_be_retried_with_the_ticket_that_it_ended() {
     for replayed in [false, true] {
         let reply = w.request(&login(), "end-session", br#"{"sid":"s1"}"#, Some("k")).unwrap();
         assert_eq!((reply.json.as_str(), reply.replayed), (r#"{"released":1}"#, replayed));
+    }
+}
+
+#[test]
+fn an_ended_logins_ticket_cannot_end_a_later_login() {
+    let mut w = World::new();
+    log_out(&mut w, "s1");
+    w.pass(SECOND);
+    let later = Ticket { issued_at: Some(w.now), ..login() };
+    let token = w.lock(&later);
+    assert_eq!(w.call(&login(), "end-session", json!({"sid": "s1"})).unwrap()["released"], 0);
+    w.release(&later, &token);
+}
+
+#[test]
+fn a_logout_is_dated_by_a_backend_whose_clock_is_up_to_a_minute_ahead() {
+    for (ahead, ended) in [(MINUTE, true), (MINUTE + 1, false)] {
+        let mut w = World::new();
+        let issued_at = Some(START + ahead);
+        w.call(&Ticket { issued_at, ..ann() }, "end-session", json!({"sid": "s1"})).unwrap();
+        assert_eq!(w.acquire(&Ticket { issued_at, ..login() }).is_err(), ended);
+    }
+}
+
+#[test]
+fn taking_several_records_passes_no_line_or_save_and_changes_no_policy() {
+    type Obstacle = fn(&mut World, &str);
+    let cases: [(&str, Obstacle); 3] = [
+        ("session", |w, _| _ = w.wait(&bob())),
+        ("session", |w, token| drop(w.with_token(&login(), "verify", token).unwrap())),
+        ("heartbeat", |_, _| ()),
+    ];
+    for (policy, obstruct) in cases {
+        let mut w = World::new();
+        let token = w.lock_with(&login(), json!({"policy": "session"}));
+        obstruct(&mut w, &token);
+        refused(
+            w.call(&login(), "acquire", json!({"resources": [DOC, "a"], "policy": policy})),
+            Code::Locked,
+        );
+        w.release(&login(), &token);
     }
 }

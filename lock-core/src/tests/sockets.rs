@@ -117,7 +117,8 @@ fn a_socket_may_send_a_limited_number_of_messages_in_each_window() {
         w.pass(pause);
     }
     assert_eq!(w.closed(list), None);
-    w.send(list, Body::WatchAll, false);
+    let Some(Frame::Refused(refusal)) = w.send(list, Body::WatchAll, false) else { panic!("it passed") };
+    assert_eq!(refusal.detail, "A socket may send 300 messages in 10 s.");
     assert_eq!(w.closed(list), Some((4429, "too_many_messages")));
 }
 

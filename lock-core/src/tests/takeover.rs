@@ -138,3 +138,28 @@ fn a_user_at_the_limit_of_locks_takes_nobody_elses() {
     refused(take_over(&mut w, &boss()), Code::TooManyLocks);
     assert_eq!(w.holder(), "ann");
 }
+
+#[test]
+fn a_users_own_last_save_is_no_ground_to_jump_the_line() {
+    for (who, line) in [(ann(), ["bob", "ann"]), (boss(), ["boss", "bob"])] {
+        let mut w = World::new();
+        let token = w.lock(&who);
+        w.with_token(&who, "verify", &token).unwrap();
+        w.release(&who, &token);
+        w.wait(&bob());
+        refused(take_over(&mut w, &who), Code::HandoverPending);
+        assert_eq!(w.line(), line);
+    }
+}
+
+#[test]
+fn a_full_line_has_room_for_one_takeover() {
+    let mut w = World::new();
+    let token = w.lock(&ann());
+    w.with_token(&ann(), "verify", &token).unwrap();
+    w.fill_line(QUEUE_LENGTH);
+    for _ in 0..2 {
+        refused(take_over(&mut w, &boss()), Code::HandoverPending);
+    }
+    refused(take_over(&mut w, &admin()), Code::QueueFull);
+}

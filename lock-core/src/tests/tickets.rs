@@ -139,3 +139,12 @@ fn taking_over_needs_the_claim_and_an_editor_or_else_an_administrator() {
     let tickets = [ann(), boss().role(Role::Viewer), boss().role(Role::Editor), admin()];
     assert_eq!(tickets.map(|ticket| ticket.may_take_over()), [false, false, true, true]);
 }
+
+#[test]
+fn a_logins_ticket_may_not_be_dated_past_its_own_logout() {
+    with(json!({"iat": START})).unwrap();
+    with(json!({"iat": NOW_S + 60, "sid": "s1"})).unwrap();
+    for iat in [NOW_S + 61, START] {
+        invalid(with(json!({"iat": iat, "sid": "s1"})), "iat");
+    }
+}

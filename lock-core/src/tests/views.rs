@@ -131,3 +131,58 @@ fn a_record_keeps_notices_for_its_last_eight_pages_and_none_for_one_that_left() 
     let told = tabs.map(|tab| w.look(tab).displaced.is_some());
     assert_eq!(told, [false, true, true, true, true, true, true, true, true, false]);
 }
+
+#[test]
+fn in_a_crowd_those_who_hold_or_wait_are_not_counted_as_looking() {
+    let mut w = World::new();
+    for _ in 0..31 {
+        w.tab(&cat());
+    }
+    let holder = w.open(&ann(), ACQUIRE);
+    w.open(&bob(), Act::Wait);
+    w.open(&boss(), Act::Wait);
+    w.wait(&admin());
+    w.tab(&ticket("dan"));
+    assert_eq!(w.look(holder).mine().looking, people(2, &["CAT", "DAN"]));
+    w.tab(&ticket("eve"));
+    assert_eq!(w.look(holder).mine().looking, people(3, &["CAT", "DAN"]));
+}
+
+#[test]
+fn a_polling_page_that_comes_back_is_announced_again() {
+    let mut w = World::new();
+    let holder = w.open(&ann(), ACQUIRE);
+    let (steady, returning) = (w.poller(&cat()), w.poller(&bob()));
+    for (pause, tab) in [(0, steady), (SECOND, returning), (PRESENCE_MS - SECOND - 1, steady)] {
+        w.pass(pause);
+        w.look(tab);
+    }
+    w.frames(holder);
+    w.pass(1);
+    w.look(steady);
+    assert_eq!(w.frames(holder), []);
+    w.pass(SECOND);
+    w.look(returning);
+    assert_eq!(w.pushed(holder).mine().looking.count, 2);
+}
+
+#[test]
+fn only_so_many_polling_pages_are_remembered_and_the_silent_ones_make_room() {
+    let mut w = World::new();
+    let holder = w.open(&ann(), ACQUIRE);
+    let [first, crowd, last, late] = [bob(), cat(), boss(), admin()].map(|who| w.poller(&who));
+    w.look(first);
+    w[crowd].page.resource = "other".into();
+    for number in 2..5_000 {
+        w[crowd].page.id = number.to_string();
+        w.look(crowd);
+    }
+    w.look(last);
+    w.pass(PRESENCE_MS - 1);
+    w.look(first);
+    w.look(late);
+    assert_eq!(w.look(holder).mine().looking, people(2, &["BOB", "BOSS"]));
+    w.pass(1);
+    w.look(late);
+    assert_eq!(w.look(holder).mine().looking, people(2, &["BOB", "ROOT"]));
+}

@@ -61,6 +61,14 @@ impl World {
         self.on_doc(who, "acquire", json!({"wait": true})).unwrap_err().facts.place.expect("a place")
     }
 
+    /// Puts this many in an empty line, without the cost of a call for each.
+    pub fn fill_line(&mut self, length: usize) {
+        self.wait(&super::ticket("crowd"));
+        let mut record: Value = serde_json::from_str(&self.service.memory.rows["record/doc"]).unwrap();
+        record["queue"] = vec![record["queue"][0].clone(); length].into();
+        self.plant("record/doc", &record.to_string());
+    }
+
     #[track_caller]
     pub fn release(&mut self, who: &Ticket, token: &str) {
         self.with_token(who, "release", token).unwrap();
