@@ -84,6 +84,17 @@ describe("subscribed events", { concurrency: true }, () => {
 });
 
 describe("a receiver that hangs on one resource", () => {
+  it("or on twenty, still delays no other resource", async () => {
+    const space = newSpace(service);
+    const deliveries = receiver.listen(space, ({ data }) => (data.resource === resource ? 200 : HANG));
+    await space.alice.ok("acquire", { resources: Array.from({ length: 20 }, (_, n) => `stuck/${n}`) });
+    await until(() => deliveries.length > 0);
+    const wizard = await startWizard(space.alice, resource);
+    await wizard.step(1, { compensate: true });
+    await wizard.call("cancel");
+    await until(() => types(deliveries).includes("step.compensate"));
+  });
+
   it("delays no lock call, no expiry and no other resource's compensation", async () => {
     const space = newSpace(service);
     const { alice, bob } = space;

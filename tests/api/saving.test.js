@@ -154,6 +154,30 @@ describe("a hold", { concurrency: true }, () => {
     assert.equal((await bob.call("acquire", { resource })).status, 423);
   });
 
+  it("is not ended by the late report of an earlier save", async () => {
+    const { alice, bob } = newSpace(service);
+    const held = await alice.hold(resource);
+    for (const version of [1, 2]) await alice.ok("verify", { ...held, version, hold_ms: 60_000 });
+    await alice.ok("release", held);
+    await alice.ok("saved", { ...held, version: 2 });
+    assert.equal((await bob.call("acquire", { resource })).status, 423);
+    await alice.ok("saved", { ...held, version: 3 });
+    await bob.hold(resource);
+  });
+
+  it("outlasts a reload of its page, and ends with the old token's save", async () => {
+    const { alice, bob } = newSpace(service);
+    const old = await alice.page(resource);
+    const held = await old.hold();
+    await alice.ok("verify", { ...held, hold_ms: 60_000 });
+    const reloaded = await alice.page(resource, { previous: old.page.id });
+    await reloaded.acquire();
+    await reloaded.leave({ for_good: true });
+    assert.equal((await bob.call("acquire", { resource })).status, 423);
+    await alice.ok("saved", { ...held, version: 2 });
+    await bob.hold(resource);
+  });
+
   it("is not placed by a refused verify", async () => {
     const { alice, bob } = newSpace(service);
     await alice.ok("saved", { resource, version: 2 });

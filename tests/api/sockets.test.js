@@ -187,6 +187,16 @@ describe("a socket's rights", { concurrency: true }, () => {
     assert.doesNotMatch(JSON.stringify([list.rows, page.views]), /carol/);
   });
 
+  it("that have ended are not backdated by a new ticket", async () => {
+    const space = newSpace(service);
+    const page = await brief(space).page(resource, { ttl_ms: 2000 });
+    await page.hold();
+    page.keepPinging(500);
+    await sleep(8000);
+    const again = await space.alice.socket({ ...page.page, seq: page.seq });
+    assert.equal((await again.act("keep")).lock, "free");
+  });
+
   it("carry on with a new ticket", async () => {
     const space = newSpace(service);
     const page = await brief(space).page(resource, { ttl_ms: 4000 });

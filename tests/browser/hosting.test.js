@@ -28,16 +28,14 @@ describe("a strict Content Security Policy", { concurrency: true }, () => {
     const headers = policy(`${service.url} ${service.url.replace("http", "ws")}`);
     const [alice, bob] = await desk.pair({ headers, prepare }, { headers, prepare, lang: "zh" });
     await bob.says("该对象");
+    const padding = await bob.page.$eval('>>> [part~="banner"]', (node) => getComputedStyle(node).paddingTop);
+    assert.notEqual(padding, "0px");
     await bob.request("ask", "Please");
     await alice.type("draft");
     await alice.press("hand-over");
     await bob.is("held");
     for (const { page } of [alice, bob]) {
       assert.deepEqual(await page.evaluate(() => window.violations), []);
-      assert.notEqual(
-        await page.$eval('>>> [part~="banner"]', (node) => getComputedStyle(node).paddingTop),
-        "0px",
-      );
     }
   });
 

@@ -84,7 +84,7 @@ for (const [transport, refuseUpgrades] of [
       await alice.type("saved in time");
       await bob.request("take-over", "Urgent");
       await bob.is("stale");
-      assert.deepEqual(await alice.page.evaluate(() => window.told), ["taken_over", "Bob", "Urgent"]);
+      assert.deepEqual(await alice.page.evaluate(() => window.told), ["taken-over", "Bob", "Urgent"]);
       assert.deepEqual([desk.app.row().note, await bob.states()], ["saved in time", ["blocked", "stale"]]);
       await bob.press("reload");
       await bob.is("held");

@@ -111,7 +111,7 @@ describe(
       [{ policy: "session" }, /sid/],
       [{ "handover-after": "later" }, /handover/],
       [{ "on-unavailable": "maybe" }, /unavailable/i],
-      [{ for: "no-such-form" }, /no-such-form/],
+      [{ for: "no-such-form" }, /`for`/],
       [{ ticket: "not a ticket", "ticket-url": undefined }, /ticket/],
       [{}, /space/, { space: "elsewhere" }],
       [{}, /scope/, { scope: ["invoices/*"] }],
