@@ -10,6 +10,7 @@ import { cleanEnv, freePort, newWebhookSecret, spawnTethered, startService } fro
 import { until } from "../support/wait.js";
 
 const PROJECT = join(import.meta.dirname, "../../examples/aspnet-core");
+const BUILD = join(import.meta.dirname, "../../target/example");
 const DOTNET = {
   DOTNET_CLI_TELEMETRY_OPTOUT: "1",
   DOTNET_NOLOGO: "1",
@@ -23,7 +24,7 @@ export function useExample() {
   let service, browser, webhooks;
   before(async () => {
     const env = { ...cleanEnv(), ...DOTNET };
-    execFileSync("dotnet", ["build", "--disable-build-servers", "-v", "quiet"], {
+    execFileSync("dotnet", ["build", "--disable-build-servers", "-v", "quiet", "--artifacts-path", BUILD], {
       cwd: PROJECT,
       env,
       stdio: "inherit",
@@ -43,20 +44,24 @@ export function useExample() {
     const proxy = await startProxy(service.url);
     webhooks.restore();
     webhooks.target = url;
-    const app = spawnTethered("dotnet", ["bin/Debug/net10.0/OrderWizard.dll", "--urls", url], {
-      stdio: ["ignore", "ignore", "inherit"],
-      cwd: PROJECT,
-      env: {
-        ...cleanEnv(),
-        HOME: home,
-        SHOP_FILE: file,
-        EDITLOCK_URL: `${proxy.url}/`,
-        EDITLOCK_SPACE: space,
-        EDITLOCK_SECRET: service.secret,
-        EDITLOCK_WEBHOOK_SECRET: webhookSecret,
-        ...settings,
+    const app = spawnTethered(
+      "dotnet",
+      [join(BUILD, "bin/OrderWizard/debug/OrderWizard.dll"), "--urls", url],
+      {
+        stdio: ["ignore", "ignore", "inherit"],
+        cwd: PROJECT,
+        env: {
+          ...cleanEnv(),
+          HOME: home,
+          SHOP_FILE: file,
+          EDITLOCK_URL: `${proxy.url}/`,
+          EDITLOCK_SPACE: space,
+          EDITLOCK_SECRET: service.secret,
+          EDITLOCK_WEBHOOK_SECRET: webhookSecret,
+          ...settings,
+        },
       },
-    });
+    );
     const users = [];
     t.after(async () => {
       for (const user of users) await user.leave();
