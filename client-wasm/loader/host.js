@@ -14,6 +14,8 @@ export class Host {
   #posting;
   /** @type {string | undefined} */
   #inline;
+  /** @type {[string, BodyInit] | undefined} */
+  #spare;
   /** The ticket's `sub`, which only keeps one user's drafts from another. */
   user = "";
 
@@ -35,7 +37,9 @@ export class Host {
     try {
       await ready;
     } catch (cause) {
-      return this.report({ state: "error", error: { code: "not-loaded", detail: `${cause}` } });
+      const forbidden = /CSP|Content.Security/i.test(`${cause}`);
+      const detail = forbidden ? "The Content Security Policy needs 'wasm-unsafe-eval'." : `${cause}`;
+      return this.report({ state: "error", error: { code: "not-loaded", detail } });
     }
     await also;
     this.#core = make();
@@ -134,7 +138,20 @@ export class Host {
    */
   beacon(protocol, body) {
     navigator.sendBeacon(this.#postUrl(protocol), body);
+    this.#spare = undefined;
   }
+
+  /**
+   * Firefox may stop whichever script is running as a tab closes, but it runs the next listener.
+   * @param {string} protocol
+   * @param {Uint8Array<ArrayBuffer>} body
+   */
+  spare(protocol, body) {
+    this.#spare = [this.#postUrl(protocol), body.slice()];
+    this.listen(window, "pagehide", this.#sendSpare);
+  }
+
+  #sendSpare = () => this.#spare && navigator.sendBeacon(...this.#spare);
 
   /**
    * @param {string} protocol
@@ -173,6 +190,7 @@ export class Host {
     if (!ticketUrl) return { ticket, status: 401 };
     const response = await fetch(this.#url(ticketUrl, { resource: this.resource }), {
       cache: "no-store",
+      credentials: "include",
       headers: { accept: "application/json" },
       signal: this.#listening.signal,
     });

@@ -27,6 +27,8 @@ pub struct Draft {
     earlier: Vec<Record>,
     /// `earlier` has been compared with the service's view and with the form.
     reviewed: bool,
+    /// The fields were seen leaving since the last save, so the marks say what that carried.
+    sent: bool,
     version: JsString,
 }
 
@@ -75,8 +77,14 @@ fn field_of<'a>(entry: &Record, fields: &'a [Element]) -> Option<&'a Element> {
 
 impl Draft {
     pub fn new(key: JsString) -> Self {
-        let mut draft =
-            Self { key, own: Vec::new(), earlier: Vec::new(), reviewed: false, version: "".into() };
+        let mut draft = Self {
+            key,
+            own: Vec::new(),
+            earlier: Vec::new(),
+            reviewed: false,
+            sent: false,
+            version: "".into(),
+        };
         draft.load();
         draft
     }
@@ -158,7 +166,8 @@ impl Draft {
     }
 
     /// The fields are on their way to be saved.
-    pub fn sending(&self, editor: &Editor) {
+    pub fn sending(&mut self, editor: &Editor) {
+        self.sent = true;
         for (_, entry) in &self.own {
             entry.set_text("mark", editor.token().map_or("-", |token| token.mark()));
         }
@@ -168,9 +177,9 @@ impl Draft {
     /// Forgets all but what was typed while the save was on its way.
     pub fn saved(&mut self, editor: &Editor) {
         self.version = dom::version_text(editor.version());
-        let seen_leaving = self.own.iter().any(|(_, entry)| entry.get("mark").is_truthy());
+        let sent = core::mem::take(&mut self.sent);
         for (field, entry) in core::mem::take(&mut self.own) {
-            if seen_leaving && !entry.get("mark").is_truthy() {
+            if sent && !entry.get("mark").is_truthy() {
                 entry.set("version", &self.version);
                 self.own.push((field, entry));
             }
@@ -185,7 +194,15 @@ impl Draft {
 
     /// Once the state is known, drops what an earlier page did save, or what the form shows anyway.
     pub fn review(&mut self, forms: &Forms, editor: &Editor) {
-        self.version = dom::version_text(editor.version());
+        let version = dom::version_text(editor.version());
+        if !dom::same(&version, &self.version) {
+            // The application has loaded newer data over what was typed.
+            self.version = version;
+            self.reviewed = false;
+            for (_, entry) in core::mem::take(&mut self.own) {
+                self.earlier.push(entry);
+            }
+        }
         if self.reviewed || editor.state() == State::Connecting {
             return;
         }

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::Event as DomEvent;
 
 use super::{dom, host::Host, status, ui::Ui, wire::Wire};
-use crate::machine::{Command, Editor, Event, Output, Settings};
+use crate::machine::{Command, Editor, Event, Io, Output, Settings};
 
 const PAGE_KEY: &str = "editlock:page ";
 
@@ -146,7 +146,12 @@ impl EditorCore {
     fn perform(&mut self, output: Output) {
         let host = &self.wire.host;
         match (output, &mut self.ui) {
-            (Output::Io(io), _) => self.wire.perform(io, self.editor.id()),
+            (Output::Io(io), _) => {
+                if matches!(io, Io::Send(_) | Io::Post(_)) {
+                    self.wire.spare(&self.editor.spare_goodbye());
+                }
+                self.wire.perform(io, self.editor.id());
+            }
             (Output::StartSave, ui) => {
                 if let Some(ui) = ui {
                     ui.draft.sending(&self.editor);

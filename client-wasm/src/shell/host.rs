@@ -30,6 +30,9 @@ extern "C" {
     pub fn post(this: &Host, protocol: &str, body: &[u8]);
     #[wasm_bindgen(method)]
     pub fn beacon(this: &Host, protocol: &str, body: &[u8]);
+    /// Keeps a beacon to send in `pagehide`, unless another has been sent.
+    #[wasm_bindgen(method)]
+    pub fn spare(this: &Host, protocol: &str, body: &[u8]);
     /// Calls one of the host's own methods, once the running call has returned.
     #[wasm_bindgen(method)]
     pub fn later(this: &Host, method: &str, value: &JsValue);

@@ -57,6 +57,10 @@ impl Wire {
         }
     }
 
+    pub fn spare(&self, message: &Message) {
+        self.host.spare(PROTOCOL, &encode(message));
+    }
+
     fn connect(&mut self, ticket: &str, page: &str) {
         let url = String::from(self.host.socket_url(page));
         self.socket =

@@ -110,6 +110,9 @@ impl Editor {
             self.deadline = self.deadline.min(latest);
         }
         self.denied = None;
+        if !same {
+            self.refusal = None;
+        }
         self.page.basis.mark = Some(mine.token.mark().into());
         let agreed =
             self.handover.as_ref().or(self.lost.as_ref()).is_some_and(|why| why.cause == Cause::HandedOver);

@@ -7,7 +7,7 @@ mod state;
 
 use lock_core::{
     Basis, Millis, Policy, Version, limits,
-    page::{Act, Body, Cause, Displaced, Page, Refusal, View},
+    page::{Act, Body, Cause, Displaced, Message, Page, Refusal, View},
 };
 
 use super::{Event, Fault, Io, NEVER, link::Link, pop_front};
@@ -345,6 +345,12 @@ impl Editor {
         pop_front(&mut self.link.io).map(Output::Io).or_else(|| pop_front(&mut self.outputs))
     }
 
+    /// A goodbye to keep ready, for a browser that stops the page before [`Command::Hide`] is through.
+    pub fn spare_goodbye(&self) -> Message {
+        let body = Body::Edit { page: self.page.clone(), act: Act::Leave { for_good: false } };
+        Message { seq: self.link.seq + 1, ticket: self.link.tickets.current.clone(), body }
+    }
+
     fn awake(&self) -> bool {
         !matches!(self.life, Life::Hidden | Life::Closed)
     }
@@ -391,16 +397,15 @@ impl Editor {
 
     fn loaded(&mut self, version: Version) {
         let stale = self.staleness().is_some();
-        let basis = &mut self.page.basis;
         if stale {
-            basis.version = Some(version);
-            basis.epoch = Some(self.view.epoch);
+            self.page.basis.version = Some(version);
+            self.page.basis.epoch = Some(self.view.epoch);
             if self.intent != Intent::Watch {
                 self.want(Act::Acquire { fresh: false });
             }
         } else {
-            // An application may report its saves' versions later than the service does.
-            basis.version = basis.version.max(Some(version));
+            // The application reports its own save, perhaps later than the service did.
+            self.adopt(Some(version));
         }
     }
 

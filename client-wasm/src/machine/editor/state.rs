@@ -192,7 +192,6 @@ impl Editor {
     }
 
     pub(super) fn warn_at(&self) -> Millis {
-        let ttl_ms = self.mine().map_or(0, |mine| mine.ttl_ms);
-        self.deadline.saturating_sub((ttl_ms / 3).min(WARNING_MAX_MS))
+        self.deadline.saturating_sub((self.ttl_ms() / 3).min(WARNING_MAX_MS))
     }
 }
