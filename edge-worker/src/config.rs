@@ -1,6 +1,6 @@
 //! The operator's settings.
 
-use std::{cell::RefCell, rc::Rc, str::FromStr};
+use std::{cell::RefCell, collections::HashMap, rc::Rc, str::FromStr};
 
 use lock_core::{
     api::{Code, EventType, Outcome},
@@ -14,8 +14,11 @@ use worker::{Env, Url};
 
 use crate::{js, log::Level};
 
+const TICKETS_KEPT: usize = 256;
+
 pub struct Config {
     secrets: Vec<Secret>,
+    passed: RefCell<HashMap<String, Rc<Ticket>>>,
     /// Empty allows any.
     pub origins: Vec<String>,
     pub webhook: Option<Webhook>,
@@ -116,13 +119,24 @@ impl Config {
         })?;
         Ok(Self {
             secrets: [current].into_iter().chain(previous).collect(),
+            passed: RefCell::default(),
             origins: origins.into_iter().collect::<Option<_>>().unwrap_or_default(),
             webhook: webhook(settings)?,
             log: settings.parsed("EDITLOCK_LOG", Level::named)?.unwrap_or(Level::Info),
         })
     }
 
-    pub fn ticket(&self, text: &str, space: &str) -> Outcome<Ticket> {
-        Ticket::check(text, &self.secrets, space, js::now())
+    /// Checks a ticket. The signature of one that passed lately is not worked out again.
+    pub fn ticket(&self, text: &str, space: &str) -> Outcome<Rc<Ticket>> {
+        let (mut passed, now) = (self.passed.borrow_mut(), js::now());
+        if let Some(ticket) = passed.get(text) {
+            return ticket.check_use(space, now).map(|()| ticket.clone());
+        }
+        let ticket = Rc::new(Ticket::check(text, &self.secrets, space, now)?);
+        if passed.len() == TICKETS_KEPT {
+            passed.clear();
+        }
+        passed.insert(text.into(), ticket.clone());
+        Ok(ticket)
     }
 }

@@ -1,7 +1,9 @@
 //! Reading a request: where it goes, and who sent it.
 
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+
 use futures_util::StreamExt;
-use js_sys::{Uint8Array, futures::JsFuture};
+use js_sys::{JsString, Uint8Array, futures::JsFuture};
 use lock_core::{
     api::{Code, Method, Name, Outcome, ROUTES, Route},
     encoding::Encoding,
@@ -10,9 +12,15 @@ use lock_core::{
     ticket::Ticket,
 };
 use percent_encoding::percent_decode_str;
-use web_sys::{Headers, Request};
+use wasm_bindgen::JsCast;
+use web_sys::Request;
 
-use crate::config::Config;
+use crate::{config::Config, js::Headers};
+
+thread_local! {
+    /// Header names as the runtime's strings, made once.
+    static NAMES: RefCell<BTreeMap<&'static str, JsString>> = const { RefCell::new(BTreeMap::new()) };
+}
 
 pub struct Incoming {
     pub request: Request,
@@ -47,11 +55,11 @@ fn cut_short<T>(_: T) -> Box<lock_core::api::Problem> {
 
 impl Incoming {
     pub fn new(request: Request) -> Self {
-        Self { headers: request.headers(), url: request.url(), request }
+        Self { headers: request.headers().unchecked_into(), url: request.url(), request }
     }
 
-    pub fn header(&self, name: &str) -> Option<String> {
-        self.headers.get(name).ok().flatten()
+    pub fn header(&self, name: &'static str) -> Option<String> {
+        NAMES.with_borrow_mut(|names| self.headers.get(names.entry(name).or_insert_with(|| name.into())))
     }
 
     /// The service's own origin, the path and the query.
@@ -114,7 +122,7 @@ impl Incoming {
     }
 
     /// Checks the ticket in the headers.
-    pub fn ticket(&self, config: &Config, space: &str, target: Target) -> Outcome<Ticket> {
+    pub fn ticket(&self, config: &Config, space: &str, target: Target) -> Outcome<Rc<Ticket>> {
         if let Target::Socket = target
             && let (_, Some(ticket)) = self.subprotocols()
         {
@@ -126,7 +134,7 @@ impl Incoming {
     }
 
     /// Decodes the body of a `page` request, and checks the ticket in it.
-    pub fn message(&self, config: &Config, space: &str, body: &[u8]) -> Outcome<(Ticket, Message)> {
+    pub fn message(&self, config: &Config, space: &str, body: &[u8]) -> Outcome<(Rc<Ticket>, Message)> {
         let message = self.encoding(Target::Page)?.decode(body)?;
         Ok((config.ticket(message.ticket.as_deref().unwrap_or_default(), space)?, message))
     }

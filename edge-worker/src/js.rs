@@ -21,6 +21,11 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = SPACES)]
     pub fn spaces(this: &Bindings) -> Option<Namespace>;
 
+    #[wasm_bindgen(js_name = Headers)]
+    pub type Headers;
+    #[wasm_bindgen(method, js_class = "Headers")]
+    pub fn get(this: &Headers, name: &JsString) -> Option<String>;
+
     pub type State;
     #[wasm_bindgen(method, getter)]
     pub fn storage(this: &State) -> Storage;
@@ -79,6 +84,13 @@ extern "C" {
     #[wasm_bindgen(constructor, catch, js_class = "Response")]
     fn new(body: &JsValue, init: &Object) -> Fallible<RawResponse>;
 
+    type Callback;
+    #[wasm_bindgen(method)]
+    fn bind(this: &Callback, receiver: &JsValue, first: &JsValue, second: &JsValue) -> Callback;
+    type Pending;
+    #[wasm_bindgen(method)]
+    fn catch(this: &Pending, handler: &Callback) -> Promise;
+
     #[wasm_bindgen(catch, js_name = fetch)]
     pub fn fetch_url(url: &str, init: &Object) -> Fallible<Promise>;
     #[wasm_bindgen(js_namespace = AbortSignal, js_name = timeout)]
@@ -89,6 +101,20 @@ extern "C" {
 
 pub fn response(body: &JsValue, init: &Object) -> Fallible<Response> {
     Ok(RawResponse::new(body, init)?.unchecked_into())
+}
+
+/// Has `handler(first, second, error)` answer for a promise that fails. It makes no Rust closure.
+pub fn catch_with(
+    promise: &Promise,
+    handler: &js_sys::Function,
+    first: &JsValue,
+    second: &JsValue,
+) -> Promise {
+    promise.unchecked_ref::<Pending>().catch(&handler.unchecked_ref::<Callback>().bind(
+        &JsValue::NULL,
+        first,
+        second,
+    ))
 }
 
 pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, JsValue)>) -> Object {

@@ -14,9 +14,9 @@ mod runtime;
 mod storage;
 mod webhooks;
 
-use worker::{Context, Env, Result, event};
+use wasm_bindgen::prelude::*;
 
-#[event(fetch)]
-async fn fetch(request: web_sys::Request, env: Env, _: Context) -> Result<web_sys::Response> {
-    Ok(router::route(request, &env).await?)
+#[wasm_bindgen]
+pub fn fetch(request: web_sys::Request, env: worker::Env) -> Result<JsValue, JsValue> {
+    router::route(request, env)
 }

@@ -1,6 +1,6 @@
 //! One JSON object a line. No ticket, token, header or body is ever passed here.
 
-use lock_core::api::{AuditEntry, Timestamp};
+use lock_core::api::{AuditEntry, EventType, Timestamp};
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 use worker::{console_error, console_log};
@@ -38,8 +38,13 @@ fn line(level: Level, space: &str, facts: impl Serialize) -> String {
     serde_json::to_string(&Line { level, space, facts }).unwrap_or_default()
 }
 
-pub fn audit(space: &str, entry: &AuditEntry) {
-    console_log!("{}", line(Level::Info, space, entry));
+pub fn audit(wanted: Level, space: &str, entry: &AuditEntry) {
+    // These two are nearly all of the traffic, and the audit log has them.
+    let routine = matches!(entry.event, EventType::Acquired | EventType::Released);
+    let level = if routine { Level::Debug } else { Level::Info };
+    if level <= wanted {
+        console_log!("{}", line(level, space, entry));
+    }
 }
 
 pub fn call(space: &str, call: &str, status: u16) {

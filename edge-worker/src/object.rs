@@ -55,8 +55,8 @@ impl Inner {
             Ok((result, effects))
         });
         let (result, effects) = stored.map_err(|thrown| failed(rules.name(), thrown))?;
-        if config.log >= log::Level::Info {
-            effects.log.iter().for_each(|entry| log::audit(rules.name(), entry));
+        for entry in &effects.log {
+            log::audit(config.log, rules.name(), entry);
         }
         for post in effects.posts {
             self.post(config.clone(), rules.name().into(), post);
@@ -127,7 +127,7 @@ impl Inner {
             }
             Target::Socket => {
                 let opening = Opening {
-                    ticket: incoming.ticket(config, space, target)?,
+                    ticket: Rc::unwrap_or_clone(incoming.ticket(config, space, target)?),
                     encoding: incoming.encoding(target)?,
                     editing: incoming
                         .parameter("resource")
@@ -175,7 +175,8 @@ impl Space {
     pub async fn socket_message(&self, socket: Socket, message: JsValue) {
         let bytes =
             message.as_string().map_or_else(|| Uint8Array::new(&message).to_vec(), String::into_bytes);
-        let check = |text: &str, space: &str| self.0.config.clone()?.ticket(text, space);
+        let check =
+            |text: &str, space: &str| self.0.config.clone()?.ticket(text, space).map(Rc::unwrap_or_clone);
         if let Err(problem) = self.0.run(|tx| tx.socket_message(&socket, &bytes, check)).await {
             socket.close(4000 + problem.status, problem.code.parts().0).ok();
         }

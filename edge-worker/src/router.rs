@@ -1,11 +1,16 @@
 //! The Worker: serves the assets, and lets only requests with a valid ticket reach a space.
 
-use js_sys::{Uint8Array, futures::JsFuture};
+use std::rc::Rc;
+
+use js_sys::{
+    Function, Promise, Uint8Array,
+    futures::{JsFuture, future_to_promise},
+};
 use lock_core::{
-    api::{Code, Outcome},
+    api::{Code, Outcome, Problem},
     space::Reply,
 };
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::prelude::*;
 use web_sys::{Request, RequestInit, Response};
 use worker::Env;
 
@@ -13,53 +18,129 @@ use crate::{
     assets,
     config::Config,
     incoming::{Incoming, Target},
-    js::{Bindings, Fallible},
+    js::{self, Bindings, Fallible},
     log,
     outgoing::{Answerer, is_upgrade},
 };
 
-pub async fn route(request: Request, env: &Env) -> Fallible<Response> {
-    let incoming = Incoming::new(request);
-    let method = incoming.request.method();
-    let (space, target) = match incoming.target() {
-        Ok(found) => found,
-        Err(_) if method == "OPTIONS" => return Answerer::ANYONE.preflight(),
-        Err(missing) => {
-            return outside_api(&incoming, &method, env)
-                .unwrap_or_else(|| Answerer::ANYONE.problem(&missing, None));
-        }
+thread_local! {
+    static UNAVAILABLE: Function =
+        Closure::<dyn Fn(Request, Env, JsValue) -> Fallible<Response>>::new(unavailable).into_js_value().unchecked_into();
+}
+
+/// A request for a space.
+struct Routed {
+    incoming: Incoming,
+    env: Env,
+    config: Rc<Config>,
+    answerer: Answerer,
+    space: String,
+    target: Target,
+}
+
+/// Returns a response or a promise of one. Most calls are passed on with no future: each costs
+/// several trips through the runtime's microtask queue.
+pub fn route(request: Request, env: Env) -> Fallible<JsValue> {
+    let routed = match Routed::new(Incoming::new(request), env) {
+        Ok(routed) => routed,
+        Err(answer) => return Ok(answer?.into()),
     };
-    let config = match Config::of(env) {
-        Ok(config) => config,
-        Err(problem) => {
+    let call = (routed.config.log >= log::Level::Debug)
+        .then(|| (routed.space.clone(), routed.incoming.segments()[3..].join("/")));
+    let answer = match routed.admit() {
+        Ok(Body::Unread) => routed.forward(&routed.incoming.request)?.into(),
+        Ok(Body::ToRead) => future_to_promise(routed.read_and_forward()).into(),
+        Err(problem) => routed.refuse(&problem)?.into(),
+    };
+    let Some((space, call)) = call else { return Ok(answer) };
+    let logged = future_to_promise(async move {
+        let response: JsValue = JsFuture::from(Promise::resolve(&answer)).await?;
+        log::call(&space, &call, response.unchecked_ref::<Response>().status());
+        Ok(response)
+    });
+    Ok(logged.into())
+}
+
+enum Body {
+    /// It can go to the space as it is.
+    Unread,
+    /// It holds the ticket, or its length is not stated.
+    ToRead,
+}
+
+impl Routed {
+    /// Fails with the answer to any request that is not for a space to answer.
+    fn new(incoming: Incoming, env: Env) -> Result<Self, Fallible<Response>> {
+        let method = incoming.request.method();
+        let (space, target) =
+            incoming.target().map_err(|missing| match outside_api(&incoming, &method, &env) {
+                _ if method == "OPTIONS" => Answerer::ANYONE.preflight(),
+                Some(answer) => answer,
+                None => Answerer::ANYONE.problem(&missing, None),
+            })?;
+        let config = Config::of(&env).map_err(|problem| {
             log::error(&space, "not_configured", &problem.detail);
-            return Answerer::ANYONE.refuse(&incoming, target, &problem);
+            Answerer::ANYONE.refuse(&incoming, target, &problem)
+        })?;
+        let (answerer, origin) = Answerer::to(&incoming, &config);
+        match origin {
+            Err(problem) => Err(answerer.refuse(&incoming, target, &problem)),
+            Ok(()) if method == "OPTIONS" => Err(answerer.preflight()),
+            Ok(()) if method != target.method() => Err(wrong_method(&answerer, target.method())),
+            Ok(()) => Ok(Self { incoming, env, config, answerer, space, target }),
         }
-    };
-    let (answerer, origin) = Answerer::to(&incoming, &config);
-    if let Err(problem) = origin {
-        return answerer.refuse(&incoming, target, &problem);
     }
-    if method == "OPTIONS" {
-        return answerer.preflight();
+
+    fn refuse(&self, problem: &Problem) -> Fallible<Response> {
+        self.answerer.refuse(&self.incoming, self.target, problem)
     }
-    if method != target.method() {
-        return wrong_method(&answerer, target.method());
+
+    /// Checks what the headers tell: the ticket, and the size.
+    fn admit(&self) -> Outcome<Body> {
+        let Self { incoming, config, space, target, .. } = self;
+        match target {
+            Target::Page => return Ok(Body::ToRead),
+            Target::Socket if !is_upgrade(incoming) => {
+                return Err(Code::InvalidRequest.because("This path needs a WebSocket upgrade."));
+            }
+            Target::Socket => drop(incoming.encoding(*target)?),
+            Target::Call(_) => {}
+        }
+        incoming.ticket(config, space, *target)?;
+        Ok(if target.method() == "GET" || incoming.check_length()? { Body::Unread } else { Body::ToRead })
     }
-    let answer = match admit(&incoming, &config, &space, target).await {
-        Ok(body) => forward(&incoming, env, &space, body).await.map_err(|thrown| {
-            // The call may have been carried out, so only its caller, with its key, may try again.
-            log::error(&space, "unavailable", &log::describe(&thrown));
-            Code::Unavailable
-                .because("The space is restarting or overloaded. Retry with the same Idempotency-Key.")
-        }),
-        Err(problem) => Err(problem),
-    };
-    let response = answer.or_else(|problem| answerer.refuse(&incoming, target, &problem))?;
-    if config.log >= log::Level::Debug {
-        log::call(&space, &incoming.segments()[3..].join("/"), response.status());
+
+    async fn read_and_forward(self) -> Fallible<JsValue> {
+        let body = self.incoming.bounded_body().await.and_then(|body| match self.target {
+            Target::Page => self.incoming.message(&self.config, &self.space, &body).map(|_| body),
+            _ => Ok(body),
+        });
+        let init = RequestInit::new();
+        match body {
+            Ok(body) => init.set_body(&Uint8Array::from(&body[..])),
+            Err(problem) => return Ok(self.refuse(&problem)?.into()),
+        }
+        Ok(self.forward(&Request::new_with_request_and_init(&self.incoming.request, &init)?)?.into())
     }
-    Ok(response)
+
+    fn forward(&self, request: &Request) -> Fallible<Promise> {
+        let spaces = self.env.unchecked_ref::<Bindings>().spaces().ok_or("the SPACES binding is missing")?;
+        let answer = spaces.get_by_name(&self.space)?.fetch(request)?;
+        Ok(UNAVAILABLE.with(|handler| js::catch_with(&answer, handler, &self.incoming.request, &self.env)))
+    }
+}
+
+/// The space did not answer. The call may have been carried out, so only its caller, with its key, may try again.
+#[expect(clippy::needless_pass_by_value, reason = "the runtime passes it so")]
+fn unavailable(request: Request, env: Env, thrown: JsValue) -> Fallible<Response> {
+    Routed::new(Incoming::new(request), env).map_or_else(
+        |answer| answer,
+        |routed| {
+            log::error(&routed.space, "unavailable", &log::describe(&thrown));
+            let detail = "The space is restarting or overloaded. Retry with the same Idempotency-Key.";
+            routed.refuse(&Code::Unavailable.because(detail))
+        },
+    )
 }
 
 fn wrong_method(answerer: &Answerer, allowed: &str) -> Fallible<Response> {
@@ -84,44 +165,4 @@ fn outside_api(incoming: &Incoming, method: &str, env: &Env) -> Option<Fallible<
             Err(problem) => Answerer::ANYONE.problem(&problem, None),
         },
     })
-}
-
-/// Checks the ticket and the size. Returns the body if that took reading it.
-async fn admit(
-    incoming: &Incoming,
-    config: &Config,
-    space: &str,
-    target: Target,
-) -> Outcome<Option<Vec<u8>>> {
-    match target {
-        Target::Page => {
-            let body = incoming.bounded_body().await?;
-            incoming.message(config, space, &body)?;
-            return Ok(Some(body));
-        }
-        Target::Socket if !is_upgrade(incoming) => {
-            return Err(Code::InvalidRequest.because("This path needs a WebSocket upgrade."));
-        }
-        Target::Socket => drop(incoming.encoding(target)?),
-        Target::Call(_) => {}
-    }
-    incoming.ticket(config, space, target)?;
-    if target.method() == "GET" || incoming.check_length()? {
-        return Ok(None);
-    }
-    incoming.bounded_body().await.map(Some)
-}
-
-async fn forward(incoming: &Incoming, env: &Env, space: &str, body: Option<Vec<u8>>) -> Fallible<Response> {
-    let spaces = env.unchecked_ref::<Bindings>().spaces();
-    let stub = spaces.ok_or_else(|| JsValue::from("the SPACES binding is missing"))?.get_by_name(space)?;
-    let answer = match body {
-        None => stub.fetch(&incoming.request)?,
-        Some(body) => {
-            let init = RequestInit::new();
-            init.set_body(&Uint8Array::from(&body[..]));
-            stub.fetch(&Request::new_with_request_and_init(&incoming.request, &init)?)?
-        }
-    };
-    Ok(JsFuture::from(answer).await?.unchecked_into())
 }

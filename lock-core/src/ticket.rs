@@ -138,12 +138,17 @@ impl Ticket {
             issued_at: signed.issued_at.map(millis),
             expires_at,
         };
-        ticket.check_time(now)?;
-        if ticket.space != space {
-            let detail = format!("The ticket is for space {:?}, not {space:?}.", ticket.space);
-            return Err(Code::WrongSpace.because(detail));
-        }
+        ticket.check_use(space, now)?;
         Ok(ticket)
+    }
+
+    /// The part of [`Self::check`] that can turn out differently for the same ticket.
+    pub fn check_use(&self, space: &str, now: Millis) -> Outcome<()> {
+        self.check_time(now)?;
+        if self.space == space {
+            return Ok(());
+        }
+        Err(Code::WrongSpace.because(format!("The ticket is for space {:?}, not {space:?}.", self.space)))
     }
 
     pub fn check_time(&self, now: Millis) -> Outcome<()> {

@@ -307,9 +307,13 @@ impl Editor {
         if self.awake() {
             self.link.advance(now);
         }
+        // Before the saves, so that none starts with a token that is about to go.
+        if self.handover.is_some() && now >= self.handover_by {
+            self.lost = self.handover.take();
+        }
         self.run_saves();
         let saved = !self.saving && self.saves_waiting == 0;
-        if self.handover.is_some() && (self.handover_ready && saved || now >= self.handover_by) {
+        if self.handover.is_some() && self.handover_ready && saved {
             self.lost = self.handover.take();
         }
         if self.life == Life::Closing && saved {
