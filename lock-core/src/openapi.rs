@@ -69,7 +69,9 @@ impl Document {
             for (name, schema) in query["properties"].as_object().into_iter().flatten() {
                 let required = query["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
                 parameters
-                    .push(json!({ "name": name, "in": "query", "required": required, "schema": schema }));
+                    .push(json!({
+                    "name": name, "in": "query", "required": required, "allowEmptyValue": !required, "schema": schema,
+                }));
             }
         } else {
             let body = content("application/json", &self.generator.subschema_for::<Request>());
@@ -87,6 +89,17 @@ impl Document {
         let method = if route.method == Method::Get { "get" } else { "post" };
         self.paths.insert(format!("/v1/spaces/{{space}}/{}", route.path), json!({ method: operation }));
     }
+}
+
+/// A request has `resource` or `resources`, and `version` and `wait` go with the first.
+pub(crate) fn one_or_many(schema: &mut Schema) {
+    let absent = json!({ "type": "null" });
+    let many = json!({ "type": "array", "minItems": 1, "maxItems": limits::RESOURCES_PER_CALL });
+    let choices = json!([
+        { "required": ["resource"], "properties": { "resource": { "type": ["string", "integer"] }, "resources": absent } },
+        { "required": ["resources"], "properties": { "resources": many, "resource": absent, "version": absent, "wait": { "enum": [false, null] } } },
+    ]);
+    schema.insert("oneOf".into(), choices);
 }
 
 /// Describes a type that parses itself.
@@ -112,6 +125,8 @@ schema!([const MAX: usize] Text<MAX>, {
     "type": ["string", "integer"],
     "minLength": 1,
     "maxLength": MAX,
+    "minimum": i64::MIN,
+    "maximum": u64::MAX,
     "description": format!("Up to {MAX} bytes of UTF-8, compared exactly. An integer stands for its digits."),
 });
 schema!([const MIN: u64, const MAX: u64] Within<MIN, MAX>, { "type": "integer", "minimum": MIN, "maximum": MAX });
@@ -122,7 +137,7 @@ schema!([] Data, {
 });
 schema!([] Version, {
     "type": ["string", "integer"],
-    "pattern": "^\\s*\\+?[0-9]+\\s*$",
+    "pattern": "^[ \\t\\n\\f\\r]*\\+?[0-9]+[ \\t\\n\\f\\r]*$",
     "minimum": 0,
     "maximum": 1_u64 << 63,
     "description": "The row's version, from 0 to 2^63. Always a string in answers.",

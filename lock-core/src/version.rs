@@ -58,6 +58,15 @@ impl<'de> Deserialize<'de> for Version {
     }
 }
 
+/// Many languages write a computed 5000 as `5000.0`. Past 2^53 that may have lost digits.
+#[expect(clippy::cast_possible_truncation, reason = "it is whole and in range")]
+pub(crate) fn whole<E: de::Error>(number: f64, expected: &dyn de::Expected) -> Result<i64, E> {
+    if number.fract() == 0.0 && number.abs() < 9_007_199_254_740_992.0 {
+        return Ok(number as i64);
+    }
+    Err(E::invalid_type(de::Unexpected::Float(number), expected))
+}
+
 struct NumberOrText;
 
 impl de::Visitor<'_> for NumberOrText {
@@ -69,6 +78,11 @@ impl de::Visitor<'_> for NumberOrText {
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Version, E> {
         Version::new(number).ok_or_else(|| E::invalid_value(de::Unexpected::Unsigned(number), &self))
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Version, E> {
+        let text = whole(number, &self)?.to_string();
+        self.visit_str(&text)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Version, E> {

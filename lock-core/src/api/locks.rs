@@ -6,6 +6,7 @@ use crate::{Fence, Millis, Policy, Progress, Token, User, Version, page::Asked};
 requests! {
     /// Names one `resource`, or several `resources` that are granted all or none.
     #[derive(Default)]
+    #[cfg_attr(feature = "schema", schemars(transform = crate::openapi::one_or_many))]
     pub struct Acquire {
         pub resource: Option<Resource>,
         pub resources: Option<Vec<Resource>>,
@@ -20,6 +21,7 @@ requests! {
     }
 
     /// Names one `resource`, or several `resources` that were acquired together.
+    #[cfg_attr(feature = "schema", schemars(transform = crate::openapi::one_or_many))]
     pub struct Held {
         pub resource: Option<Resource>,
         pub resources: Option<Vec<Resource>>,
@@ -50,6 +52,7 @@ requests! {
 
     pub struct ForceUnlock {
         pub resource: Resource,
+        #[cfg_attr(feature = "schema", schemars(extend("pattern" = r"[^\s\x85]")))]
         pub reason: Note,
     }
 

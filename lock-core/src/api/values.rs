@@ -6,7 +6,7 @@ use chrono::{DateTime, SecondsFormat};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::{Millis, limits};
+use crate::{Millis, limits, version::whole};
 
 /// Non-empty text of at most `MAX` bytes, compared exactly. A JSON integer stands for its digits.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -67,6 +67,10 @@ impl de::Visitor<'_> for TextOrInteger {
     fn visit_i64<E>(self, number: i64) -> Result<String, E> {
         Ok(number.to_string())
     }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<String, E> {
+        Ok(whole(number, &self)?.to_string())
+    }
 }
 
 /// A message or reason, written by a person.
@@ -95,8 +99,7 @@ impl Note {
 }
 
 /// A whole number from `MIN` to `MAX`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "u64")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Within<const MIN: u64, const MAX: u64>(u64);
 
 pub type Ttl = Within<{ limits::TTL_MIN_MS }, { limits::TTL_MAX_MS }>;
@@ -113,6 +116,15 @@ impl<const MIN: u64, const MAX: u64> TryFrom<u64> for Within<MIN, MAX> {
         } else {
             Err(format!("is {number}; it must be from {MIN} to {MAX}"))
         }
+    }
+}
+
+impl<'de, const MIN: u64, const MAX: u64> Deserialize<'de> for Within<MIN, MAX> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let expected = &"a whole number, 0 or more";
+        let number = whole(f64::deserialize(deserializer)?, expected)?;
+        let negative = |_| de::Error::invalid_value(de::Unexpected::Signed(number), expected);
+        Self::try_from(u64::try_from(number).map_err(negative)?).map_err(de::Error::custom)
     }
 }
 
