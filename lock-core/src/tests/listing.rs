@@ -171,3 +171,14 @@ fn stats_count_what_the_space_holds() {
     });
     has(&w.stats(), counts);
 }
+
+#[test]
+fn a_page_reads_the_history_of_only_the_records_that_it_shows() {
+    let names = ["a", "b1", "b2", "b3", "b4"];
+    let mut w = locked(&names);
+    for name in names {
+        w.call(&ann(), "saved", json!({"resource": name, "version": 1})).unwrap();
+    }
+    let (read, _) = w.cost(|w| w.get(&bob().scope(&["a", "b*"]), "locks?limit=2").unwrap());
+    assert_eq!(read, 5 + 2);
+}
