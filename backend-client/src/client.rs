@@ -8,7 +8,7 @@ use lock_core::{
     limits,
     ticket::{Secret, Ticket},
 };
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use ureq::{
     Agent, Body,
@@ -21,6 +21,7 @@ use crate::{Error, Retry, error::invalid, now, retry::Failure};
 const TICKET_MS: Millis = 15 * limits::MINUTE;
 /// How much of a stranger's answer an error quotes.
 const QUOTED_CHARS: usize = 200;
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
 /// One space of one service. Clones share their connections.
 #[derive(Clone)]
@@ -66,7 +67,7 @@ impl Client {
         Name::new(space).map_err(invalid("the space"))?;
         Ok(Self {
             agent: Agent::config_builder().http_status_as_error(false).max_redirects(0).build().into(),
-            endpoint: format!("{url}/v1/spaces/{}", utf8_percent_encode(space, NON_ALPHANUMERIC)),
+            endpoint: format!("{url}/v1/spaces/{}", utf8_percent_encode(space, ESCAPED)),
             space: space.into(),
             secret: Secret::new(secret).map_err(invalid("the secret"))?,
             retry: Retry::default(),

@@ -27,7 +27,7 @@ export async function startDesk({ env = {}, serviceEnv = {} } = {}) {
     webhookSecret,
     /** `kill -9`. */
     kill: () => running?.stop("SIGKILL"),
-    async restart() {
+    async restart(changed = {}) {
       await desk.kill();
       running = spawnTethered(PROGRAM, [], {
         stdio: ["ignore", "ignore", "pipe"],
@@ -39,6 +39,7 @@ export async function startDesk({ env = {}, serviceEnv = {} } = {}) {
           DEMO_PORT: String(port),
           DEMO_DB: file,
           ...env,
+          ...changed,
         },
       });
       running.child.stderr.on("data", (text) => (desk.log += text));
