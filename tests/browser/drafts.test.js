@@ -71,6 +71,15 @@ describe("a draft", { concurrency: 3 }, () => {
     assert.deepEqual([note, gift, size, post], ["a draft", "on", "L", "fast"]);
   });
 
+  it("is not offered to the next user of the tab", async () => {
+    const alice = await (await newDesk()).openIn("held", "alice");
+    await alice.type("private");
+    await alice.element((lock) => lock.release());
+    await alice.page.goto(alice.page.url().replace("as=alice", "as=bob"));
+    await alice.is("held");
+    assert.deepEqual([await alice.note(), await alice.text("copy")], ["", ""]);
+  });
+
   it("is gone once discarded", async () => {
     const alice = await (await newDesk()).openIn("held", "alice");
     await alice.type("a draft");

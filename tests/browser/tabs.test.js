@@ -24,6 +24,16 @@ for (const [name, { newDesk, service }] of Object.entries(desks)) {
       assert.deepEqual(desk.app.row(), { note: "Bob's note", version: 2 });
     });
 
+    // Firefox may abort a running script when a site's last tab closes, so one try proves little.
+    it("scenario 1: every closed tab says goodbye", async () => {
+      const desk = await newDesk();
+      for (let n = 0; n < 8; n++) {
+        const tab = await desk.openIn("held", `user${n}`, { attrs: { ...attrs, resource: `r${n}` } });
+        await tab.close();
+      }
+      await until(async () => (await desk.space.admin.locks()).length === 0);
+    });
+
     it("scenario 3: a reload keeps the lock, even when the old page's goodbye comes last", async () => {
       const desk = await newDesk();
       const slow = await desk.proxy();
