@@ -7,8 +7,8 @@ use super::{
     Host, Range, Tx,
     entry::{Entry, keys_of},
     keys,
+    peer::tag,
     record::Link,
-    sockets::tag,
 };
 use crate::{Millis, api::EventType, limits};
 
@@ -107,7 +107,7 @@ impl<H: Host> Tx<'_, H> {
         let overdue = self.scan(&range, false, SWEEP_STEP);
         self.prefetch(overdue.iter().flat_map(|key| keys_of(keys::split(keys::DUE, key).1)));
         for key in &overdue {
-            self.with(keys::split(keys::DUE, key).1, |_, _| ());
+            self.with(keys::split(keys::DUE, key).1, Self::review_lookers);
         }
         if let Some(last) = overdue.last().filter(|_| overdue.len() == SWEEP_STEP) {
             range.from = keys::after(last);

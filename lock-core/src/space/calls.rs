@@ -54,6 +54,7 @@ impl<H: Host> Tx<'_, H> {
     /// Handles a call of the HTTP API. `key` is its `Idempotency-Key` header.
     pub fn call(&mut self, ticket: &Ticket, call: &Call, key: Option<&str>) -> Outcome<Reply> {
         let route = call.route();
+        ticket.check_time(self.now)?;
         ticket.check_role(route.role)?;
         let names = resources(call)?;
         names.iter().try_for_each(|name| ticket.check_scope(name))?;

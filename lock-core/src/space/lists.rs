@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Host, Tx, keys,
-    sockets::{Conn, LIST_TAG, Purpose, check_resource, hash},
+    peer::{LIST_TAG, Purpose, hash},
+    sockets::{Conn, check_resource},
 };
 use crate::{
     api::Outcome,

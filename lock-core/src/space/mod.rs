@@ -20,6 +20,7 @@ mod locking;
 mod operations;
 mod outbox;
 mod pages;
+mod peer;
 mod record;
 mod saving;
 mod sessions;
@@ -34,7 +35,8 @@ use std::collections::BTreeMap;
 pub use calls::Reply;
 pub use host::{Effects, Host, Range, Usage};
 pub use outbox::{Failure, Post, Receipt, WebhookRules};
-pub use sockets::{Opening, Peer};
+pub use peer::Peer;
+pub use sockets::Opening;
 pub use tx::Tx;
 
 use crate::{Millis, User};

@@ -5,8 +5,9 @@ use super::{
     entry::Entry,
     lease::Ending,
     locking::check_policy,
+    peer::tag,
     record::{Link, Seat},
-    sockets::{Conn, check_page_id, check_resource, tag},
+    sockets::{Conn, check_page_id, check_resource},
 };
 use crate::{
     Policy,
@@ -87,6 +88,7 @@ impl<H: Host> Tx<'_, H> {
         match socket.and_then(|id| self.conn_by_id(id)) {
             Some(mut conn) => {
                 let blocked = wants && ticket.role >= Role::Editor && !entry.is_held_by(&seat);
+                conn.peer.presence_ms = seat.presence_ms();
                 conn.peer.set_wish(Some(&seat).filter(|_| blocked && entry.record.is_taken()));
                 self.put_conn(conn);
                 entry.presence_changed = true;

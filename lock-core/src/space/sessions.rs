@@ -1,6 +1,6 @@
 //! Logging out: ending a login's locks, sockets and tickets.
 
-use super::{Host, Tx, cleanup::Chore, keys, lease::Ending, sockets::tag};
+use super::{Host, Tx, cleanup::Chore, keys, lease::Ending, peer::tag};
 use crate::{
     Millis,
     api::{Code, Outcome, Problem, SessionEnded},

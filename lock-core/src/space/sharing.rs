@@ -188,10 +188,7 @@ impl<H: Host> Tx<'_, H> {
         self.check_room(&seat.user.id, u64::from(!own))?;
         let demand = entry.record.grant.is_some().then_some(Demand::TakingOver);
         entry.record.queue.retain(|waiter| !waiter.same_party(seat));
-        entry
-            .record
-            .queue
-            .insert(0, Seat { deadline: self.now + seat.presence_ms(), demand, ..seat.clone() });
+        entry.record.queue.insert(0, Seat { demand, ..seat.clone() });
         let cause = if own { Cause::Moved } else { Cause::TakenOver };
         self.displace(entry, Displaced { cause, by: seat.user.clone(), reason });
         self.pass_on(entry);

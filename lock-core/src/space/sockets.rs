@@ -1,11 +1,10 @@
-//! Connections: who is on each, and what its opening, messages and end mean.
-
-use serde::{Deserialize, Serialize};
+//! Connections: what their opening, messages and end mean.
 
 use super::{
     Host, Tx,
     entry::Entry,
     lists::Filter,
+    peer::{Peer, Purpose, id_tag, tag},
     record::{Link, Seat},
 };
 use crate::{
@@ -17,41 +16,10 @@ use crate::{
     ticket::Ticket,
 };
 
-pub const LIST_TAG: &str = "list";
 const PAGE_ID_BYTES: usize = 64;
 const CLOSE_NORMAL: u16 = 1000;
 /// A socket this quiet may be closed to make room for its user's next one.
 const QUIET_MS: Millis = 20 * limits::MINUTE;
-
-/// What a socket carries through hibernation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Peer {
-    pub(super) id: u64,
-    pub(super) encoding: Encoding,
-    pub(super) ticket: Ticket,
-    pub(super) purpose: Purpose,
-    /// The last message, and when it came. 0 until the first.
-    pub(super) seq: u32,
-    pub(super) heard_at: Millis,
-    opened_at: Millis,
-    /// The last message that counted as a heartbeat.
-    beat_at: Option<Millis>,
-    /// When the rate limit's window began, and the messages since.
-    window: (Millis, u32),
-    /// The service has closed it, though the runtime may still list it.
-    closed: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Purpose {
-    Edit {
-        resource: String,
-        page: String,
-        /// The seat, as JSON, that the page would take if the lock came free.
-        wish: Option<String>,
-    },
-    List(Filter),
-}
 
 /// A request for a socket.
 #[derive(Clone, Debug)]
@@ -68,20 +36,6 @@ pub struct Conn<S> {
     pub peer: Peer,
 }
 
-/// FNV-1a. Tags and filters need short, stable names; a collision only costs a look.
-pub fn hash(text: &str) -> u64 {
-    text.bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
-}
-
-pub fn tag(kind: char, name: &str) -> String {
-    format!("{kind}{:x}", hash(name))
-}
-
-fn id_tag(id: u64) -> String {
-    format!("#{id:x}")
-}
-
 pub fn check_page_id(id: &str) -> Outcome<()> {
     if (1..=PAGE_ID_BYTES).contains(&id.len()) {
         return Ok(());
@@ -93,59 +47,6 @@ pub fn check_resource(name: &str) -> Outcome<()> {
     Resource::new(name)
         .map(drop)
         .map_err(|cause| Code::InvalidRequest.because(format!("The resource name {cause}.")))
-}
-
-impl Peer {
-    pub fn encoding(&self) -> Encoding {
-        self.encoding
-    }
-
-    /// What the runtime must find the socket by.
-    pub fn tags(&self) -> Vec<String> {
-        let mut tags = vec![id_tag(self.id), tag('u', &self.ticket.user.id)];
-        tags.extend(self.ticket.sid.as_ref().map(|sid| tag('s', sid)));
-        match &self.purpose {
-            Purpose::Edit { resource, page, .. } => tags.extend([tag('r', resource), tag('p', page)]),
-            Purpose::List(_) => tags.push(LIST_TAG.into()),
-        }
-        tags
-    }
-
-    /// The page's id, if it edits this resource.
-    pub(super) fn page_on(&self, name: &str) -> Option<&str> {
-        match &self.purpose {
-            Purpose::Edit { resource, page, .. } if resource == name => Some(page),
-            _ => None,
-        }
-    }
-
-    pub(super) fn set_wish(&mut self, seat: Option<&Seat>) {
-        if let Purpose::Edit { wish, .. } = &mut self.purpose {
-            *wish = seat.and_then(|seat| serde_json::to_string(seat).ok());
-        }
-    }
-
-    /// An editing page needs one name of its ticket's scope, and its peer is read often.
-    fn set_ticket(&mut self, mut ticket: Ticket) -> Outcome<()> {
-        if let Purpose::Edit { resource, .. } = &self.purpose {
-            ticket.check_scope(resource)?;
-            ticket.scope = vec![resource.clone()];
-        }
-        self.ticket = ticket;
-        Ok(())
-    }
-
-    fn count_message(&mut self, now: Millis) -> Outcome<()> {
-        if now >= self.window.0 + limits::FRAME_WINDOW_MS {
-            self.window = (now, 0);
-        }
-        self.window.1 += 1;
-        if self.window.1 <= limits::FRAMES_PER_WINDOW {
-            return Ok(());
-        }
-        let (count, seconds) = (limits::FRAMES_PER_WINDOW, limits::FRAME_WINDOW_MS / limits::SECOND);
-        Err(Code::TooManyMessages.because(format!("A socket may send {count} messages in {seconds} s.")))
-    }
 }
 
 impl<H: Host> Tx<'_, H> {
@@ -163,20 +64,7 @@ impl<H: Host> Tx<'_, H> {
         };
         // JSON keeps 53 bits, wherever a stored link is read.
         let id = self.host.random().iter().take(7).fold(0, |id, byte| id << 8 | u64::from(*byte)) >> 3;
-        let now = self.now;
-        let mut peer = Peer {
-            id,
-            encoding,
-            ticket: ticket.clone(),
-            purpose,
-            seq: 0,
-            heard_at: now,
-            opened_at: now,
-            beat_at: None,
-            window: (now, 0),
-            closed: false,
-        };
-        peer.set_ticket(ticket)?;
+        let peer = Peer::new(id, encoding, ticket, purpose, self.now)?;
         self.make_room(&peer.ticket.user.id)?;
         Ok(peer)
     }
@@ -355,7 +243,7 @@ impl<H: Host> Tx<'_, H> {
         }
     }
 
-    fn last_sign(&self, conn: &Conn<H::Socket>) -> Millis {
+    pub(super) fn last_sign(&self, conn: &Conn<H::Socket>) -> Millis {
         self.last_beat(conn).unwrap_or(0).max(conn.peer.heard_at)
     }
 

@@ -36,6 +36,18 @@ impl Entry {
             .is_none_or(|it| it.public.owner.id == user && it.public.status == Status::InProgress)
     }
 
+    /// Takes the next holder out of the line. A waiter whom a save has made stale may reload until its
+    /// turn comes, and is passed over only then.
+    fn next_in_line(&mut self) -> Option<Seat> {
+        loop {
+            let place = self.record.queue.iter().position(|seat| self.admits(&seat.user.id))?;
+            let seat = self.record.queue.remove(place);
+            if self.staleness(&seat.basis).is_none() {
+                return Some(seat);
+            }
+        }
+    }
+
     /// How `seat` may have the lock now. A free lock has been offered to the line already.
     pub fn way_for(&self, seat: &Seat, may_take_up: bool) -> Option<Way> {
         let Some(grant) = &self.record.grant else {
@@ -56,23 +68,15 @@ impl Entry {
 impl<H: Host> Tx<'_, H> {
     /// Offers a free lock to the first in line or, with nobody there, to the longest-blocked page.
     pub(super) fn pass_on(&mut self, entry: &mut Entry) {
-        let history = &entry.history;
-        entry
-            .record
-            .queue
-            .retain(|seat| seat.basis.staleness(history.saved.as_ref(), history.epoch).is_none());
         self.settle_demands(entry);
         entry.was_taken |= entry.record.is_taken();
         if entry.record.grant.is_some() || !entry.was_taken {
             return;
         }
-        let next = match entry.record.queue.iter().position(|seat| entry.admits(&seat.user.id)) {
-            Some(place) => Some(entry.record.queue.remove(place)),
-            None => self
-                .blocked_pages(&entry.name)
-                .into_iter()
-                .find(|seat| entry.admits(&seat.user.id) && entry.staleness(&seat.basis).is_none()),
-        };
+        let next = entry.next_in_line().or_else(|| {
+            let mut blocked = self.blocked_pages(&entry.name).into_iter();
+            blocked.find(|seat| entry.admits(&seat.user.id) && entry.staleness(&seat.basis).is_none())
+        });
         if let Some(seat) = next {
             let token = self.new_token();
             self.grant(entry, seat, token, None, true);

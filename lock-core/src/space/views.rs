@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::{
     Host, Tx,
     entry::Entry,
+    peer::tag,
     record::{Demand, Grant, Link, Seat},
-    sockets::{Conn, tag},
+    sockets::Conn,
 };
 use crate::{
     Millis, Policy, Progress, Saved, Token, User,
@@ -130,8 +131,9 @@ impl<H: Host> Tx<'_, H> {
         let seated = entry.record.seats().filter(|seat| matches!(seat.link, Link::Socket(_))).count();
         let unread = sockets.len().saturating_sub(LOOKERS_READ + seated);
         let conns = sockets.into_iter().take(LOOKERS_READ + seated).filter_map(|socket| self.conn(socket));
-        let connected =
-            conns.filter(|conn| conn.peer.page_on(&entry.name).is_some()).map(|conn| conn.peer.ticket.user);
+        let connected = conns
+            .filter(|conn| conn.peer.page_on(&entry.name).is_some() && self.is_present(conn))
+            .map(|conn| conn.peer.ticket.user);
         let pollers = self.space.pollers.range((entry.name.clone(), String::new())..);
         let pollers = pollers.take_while(|((resource, _), _)| *resource == entry.name);
         let polling = pollers.filter(|(_, (_, until))| *until > self.now).map(|(_, (user, _))| user.clone());
@@ -141,6 +143,30 @@ impl<H: Host> Tx<'_, H> {
             users.remove(&seat.user.id);
         }
         people(users.values(), unread)
+    }
+
+    fn is_present(&self, conn: &Conn<H::Socket>) -> bool {
+        self.last_sign(conn) + conn.peer.presence_ms > self.now
+    }
+
+    /// A page that dies behind a silent network causes no event, so each sweep asks after those who look.
+    pub(super) fn review_lookers(&mut self, entry: &mut Entry) {
+        let Some(Link::Socket(holder)) = entry.record.grant.as_ref().map(|grant| grant.seat.link) else {
+            return;
+        };
+        let sockets = self.host.sockets(&tag('r', &entry.name));
+        if sockets.len() == 1 {
+            return;
+        }
+        for socket in sockets.into_iter().take(LOOKERS_READ) {
+            if let Some(mut conn) = self.conn(socket).filter(|conn| conn.peer.id != holder)
+                && conn.peer.present != self.is_present(&conn)
+            {
+                conn.peer.present = !conn.peer.present;
+                self.put_conn(conn);
+                entry.presence_changed = true;
+            }
+        }
     }
 
     pub(super) fn tell_pages(&mut self, entry: &mut Entry) {
