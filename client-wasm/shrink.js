@@ -1,4 +1,5 @@
 // Builds the wasm module and its glue, as small as they go.
+import { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import binaryen from "binaryen";
