@@ -70,8 +70,8 @@ export class Driver extends Host {
     let early;
     if (root) {
       this.listen(root.host.getRootNode(), "submit", (event) => {
-        const form = /** @type {Element} */ (event.target);
-        if (this.running || !this.scope.contains(form) || form.closest("[data-editlock-ignore]")) return;
+        if (this.running || !event.composedPath().includes(this.scope)) return;
+        if (Element.prototype.closest.call(event.target, "[data-editlock-ignore]")) return;
         event.preventDefault();
         event.stopImmediatePropagation();
         early = /** @type {SubmitEvent} */ (event);
@@ -241,10 +241,8 @@ export class Driver extends Host {
   /** Frees the lock once running saves have ended. */
   async end() {
     this.#ended = true;
-    if (!this.running) return this.stop();
-    await new Promise((resolve) => {
-      this.#commands.push(resolve);
-      this.call("end");
-    });
+    // As a command, it comes after a `save` that was called just before.
+    if (this.running) await this.command("end");
+    else this.stop();
   }
 }

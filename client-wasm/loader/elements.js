@@ -84,10 +84,8 @@ export function defineElements() {
   class LockElement extends lockable(Configured, (self) => self.driver) {
     /** @type {Driver | undefined} */
     #driver;
-    #key = "";
-    #record = "";
-    /** @type {string | null} */
-    #version = null;
+    /** @type {Record<string, string | null>} */
+    #last = {};
 
     constructor() {
       super();
@@ -117,43 +115,34 @@ export function defineElements() {
     /** @param {import("../editlock.js").Options} options */
     configure(options) {
       const { ticket, getTicket, ...fixed } = options;
-      const version = this.getAttribute("version");
-      const id = this.getAttribute("for");
-      const old = this.#driver;
-      const record = JSON.stringify([options.endpoint, options.resource]);
-      const misconfigured = old?.status.error?.code === "misconfigured";
-      // Only a misconfigured editor starts again for a new version, ticket or form.
-      const mendable = [
+      const [version, id] = [this.getAttribute("version"), this.getAttribute("for")];
+      const named = /** @type {Document} */ (this.getRootNode()).getElementById?.(`${id}`);
+      const [old, last] = [this.#driver, this.#last];
+      const next = (this.#last = {
         version,
-        !ticket,
-        !getTicket,
-        !(/** @type {any} */ (this.getRootNode()).getElementById?.(id)),
-      ];
-      const key = this.isConnected ? JSON.stringify([fixed, this.manual, id]) : "";
-      const mended = `${mendable}` !== this.#mendable && misconfigured;
-      const newVersion = version !== this.#version;
-      options.manual = this.manual;
-      options.version = (record === this.#record && !newVersion && old?.status.version) || version;
-      if (key !== this.#key || mended) {
+        record: JSON.stringify([options.endpoint, options.resource]),
+        // A change here needs a new editor.
+        fixed: this.isConnected ? JSON.stringify([fixed, this.manual, id]) : "",
+        // A change here needs one only if the old one was misconfigured.
+        mendable: `${[version, !ticket, !getTicket, !named]}`,
+      });
+      const mended = next.mendable !== last.mendable && old?.status.error?.code === "misconfigured";
+      if (next.fixed !== last.fixed || mended) {
         old?.end();
-        this.removeAttribute("state");
-        if (key) {
-          this.setAttribute("state", "connecting");
-          this.#driver = new Driver(options, this, /** @type {ShadowRoot} */ (this.shadowRoot));
-        }
-      } else if (old && key) {
-        const newTicket = ticket !== old.options.ticket;
+        reflect(this, "state", this.isConnected && "connecting");
+        if (!this.isConnected) return;
+        // The attribute does not follow the page's own saves.
+        const unchanged = next.record === last.record && version === last.version;
+        options.version = (unchanged && old?.status.version) || version;
+        options.manual = this.manual;
+        this.#driver = new Driver(options, this, /** @type {ShadowRoot} */ (this.shadowRoot));
+      } else if (old && this.isConnected) {
+        if (ticket !== old.options.ticket) old.command("retry");
+        if (version !== last.version) old.command("version", version);
         old.options = options;
-        if (newVersion) old.command("version", `${version}`);
-        if (newTicket) old.command("retry");
         loadLanguage(this).then(() => old.call("timeout"));
       }
-      this.#key = key;
-      this.#record = record;
-      this.#version = version;
-      this.#mendable = `${mendable}`;
     }
-    #mendable = "";
 
     /** With no wasm there is no banner, so this is the one thing that the loader shows itself. */
     #showNotLoaded() {

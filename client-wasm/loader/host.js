@@ -9,6 +9,7 @@ const random = (count) => crypto.getRandomValues(new Uint32Array(count));
 export class Host {
   /** @type {Core | undefined} */
   #core;
+  #calling = false;
   #listening = new AbortController();
   /** @type {AbortController | undefined} */
   #posting;
@@ -74,7 +75,14 @@ export class Host {
    * @param {unknown} [value]
    */
   call(name, value) {
-    this.#core?.call(name, value);
+    // Moving the focus or setting an attribute can run the application's code, which may call back.
+    if (this.#calling) return this.callLater(name, value);
+    this.#calling = true;
+    try {
+      this.#core?.call(name, value);
+    } finally {
+      this.#calling = false;
+    }
   }
 
   /**
@@ -179,8 +187,6 @@ export class Host {
 
   /** @returns {Promise<{ticket?: unknown, status: number}>} */
   async #ticket() {
-    // The application's code must not run inside a call.
-    await null;
     const { ticket, ticketUrl, getTicket } = this.options;
     if (ticket && ticket !== this.#inline) return { ticket: (this.#inline = ticket), status: 200 };
     if (getTicket) {

@@ -81,7 +81,7 @@ export function write(element, into, key, text, names, number, total) {
       }),
   };
   into.setAttribute("lang", `${locale}`);
-  (translated ?? english[key]).split(/\{(\w+)\}/).forEach((piece, index) => {
+  `${translated ?? english[key]}`.split(/\{(\w+)\}/).forEach((piece, index) => {
     if (index % 2) into.appendChild(document.createElement("bdi")).append(values[piece]?.() ?? `{${piece}}`);
     else into.append(piece);
   });

@@ -10,8 +10,9 @@ export const word = (value) => `${value ?? ""}`.trim().toLowerCase();
  * @param {import("../editlock.js").WatchOptions} options
  */
 export function problemOf({ endpoint, resource, ticket, ticketUrl, getTicket }) {
-  if (!/\/v1\/spaces\/[^/?#]+\/*\s*$/.test(`${endpoint}`) || !URL.canParse(endpoint, document.baseURI)) {
-    return "`endpoint` must be a URL that ends in /v1/spaces/<space>.";
+  const url = URL.canParse(endpoint, document.baseURI) && new URL(endpoint, document.baseURI);
+  if (!/^https?:.*\/v1\/spaces\/[^/?#]+\/*$/.test(`${url}`)) {
+    return "`endpoint` must be an HTTP URL that ends in /v1/spaces/<space>.";
   }
   if (!`${resource ?? ""}`) return "`resource` is missing.";
   return ticket || ticketUrl || getTicket ? "" : "`ticket-url`, `ticket` or `getTicket` is needed.";

@@ -94,7 +94,7 @@ impl Tickets {
         if self.fetching || self.fault == Some(Fault::SignIn) && self.due_at != NEVER {
             return;
         }
-        if refusal.status == 401 && self.backoff.failures == 0 {
+        if matches!(refusal.status, 401 | 403) && self.backoff.failures == 0 {
             self.backoff.failures = 1;
             self.due_at = now;
         } else if refusal.code == "session_ended" {

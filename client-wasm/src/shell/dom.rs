@@ -34,6 +34,26 @@ extern "C" {
     pub fn set_flag(this: &Record, key: &str, value: bool);
 }
 
+// A form's fields hide its methods of the same name, so these go through the prototypes.
+// Their selectors and attribute names are constants, so none can throw.
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = ["Element", "prototype", "append"], js_name = call)]
+    pub fn append(parent: &Element, child: &Element);
+    #[wasm_bindgen(js_namespace = ["Element", "prototype", "contains"], js_name = call)]
+    pub fn contains(outer: &Element, inner: &JsValue) -> bool;
+    #[wasm_bindgen(js_namespace = ["Element", "prototype", "matches"], js_name = call)]
+    pub fn is(element: &Element, selector: &str) -> bool;
+    #[wasm_bindgen(js_namespace = ["Element", "prototype", "querySelectorAll"], js_name = call)]
+    fn query_all(within: &Element, selector: &str) -> JsValue;
+    #[wasm_bindgen(js_namespace = ["Element", "prototype", "setAttribute"], js_name = call)]
+    pub fn set_attribute(element: &Element, name: &str, value: &str);
+    #[wasm_bindgen(thread_local_v2, js_namespace = HTMLFormElement, js_name = prototype)]
+    static FORM_PROTOTYPE: JsValue;
+    #[wasm_bindgen(js_namespace = Reflect, js_name = get)]
+    fn inherited(prototype: &JsValue, key: &str, object: &Element) -> JsValue;
+}
+
 pub fn window() -> Window {
     WINDOW.with(Clone::clone)
 }
@@ -93,22 +113,13 @@ pub fn items(collection: &JsValue) -> Vec<Element> {
     items
 }
 
-// Selectors and attribute names here are constants, so none of these can throw.
-
 pub fn select(within: &Element, selector: &str) -> Vec<Element> {
-    within.query_selector_all(selector).map(|found| items(&found)).unwrap_or_default()
+    items(&query_all(within, selector))
 }
 
-pub fn is(element: &Element, selector: &str) -> bool {
-    element.matches(selector).unwrap_or(false)
-}
-
-pub fn set_attribute(element: &Element, name: &str, value: &str) {
-    let _ = element.set_attribute(name, value);
-}
-
-pub fn append(parent: &Element, child: &Element) {
-    let _ = parent.append_with_node_1(child);
+/// A form's own list of its fields.
+pub fn elements(form: &Element) -> Vec<Element> {
+    items(&FORM_PROTOTYPE.with(|prototype| inherited(prototype, "elements", form)))
 }
 
 /// An element that the page can style with `::part`.

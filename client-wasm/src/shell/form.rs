@@ -53,7 +53,7 @@ impl Forms {
     pub fn guards(&self, element: &Element) -> bool {
         let scope = self.host.scope();
         let form = dom::get(element, "form");
-        (scope.contains(Some(element)) || form.is_truthy() && scope.contains(Some(form.unchecked_ref())))
+        (dom::contains(&scope, element) || form.is_truthy() && dom::contains(&scope, &form))
             && !dom::is(element, IGNORED)
     }
 
@@ -66,7 +66,7 @@ impl Forms {
     pub fn fields(&self) -> Vec<Element> {
         let mut fields = dom::select(&self.host.scope(), FIELDS);
         for form in self.forms() {
-            for field in dom::items(&dom::get(&form, "elements")) {
+            for field in dom::elements(&form) {
                 fields.push(field);
             }
         }

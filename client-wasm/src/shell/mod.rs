@@ -1,8 +1,8 @@
 //! Carries out the machines' decisions in a browser.
 //!
 //! The loader makes a [`Host`](host::Host) for each editor or list, and turns every event, promise and method
-//! into one `call(name, value)`. Whatever may run the application's code is deferred through the host, so
-//! no call ever starts inside another.
+//! into one `call(name, value)`. The host never starts one call inside another, and runs what needs
+//! an answer from the application, such as a submit, `later`.
 
 mod banner;
 mod dom;

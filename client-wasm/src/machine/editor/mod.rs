@@ -1,99 +1,21 @@
-//! A page that edits one record. Its user's commands are here, what it makes of the service's words in
-//! `hear`, what it says and when in `speak`, and the state that follows from all that in `state`.
+//! A page that edits one record. What its user does is in `commands`, what it makes of the service's words
+//! in `hear`, what it says and when in `speak`, and the state that follows from all that in `state`.
 
+mod commands;
 mod hear;
+mod interface;
 mod speak;
 mod state;
 
 use lock_core::{
-    Basis, Millis, Policy, Version, limits,
-    page::{Act, Body, Cause, Displaced, Message, Page, Refusal, View},
+    Basis, Millis, limits,
+    page::{Act, Body, Displaced, Message, Page, Refusal, View},
 };
 
-use super::{Event, Fault, Io, NEVER, link::Link, pop_front};
+use super::{Event, Fault, NEVER, link::Link, pop_front};
+pub use interface::{Command, Output, Settings};
 use speak::Say;
 pub use state::State;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Settings {
-    pub resource: String,
-    pub version: Option<Version>,
-    pub policy: Policy,
-    pub ttl_ms: Millis,
-    /// Heartbeats stop when the user has done nothing for this long.
-    pub idle_ms: Millis,
-    /// `None` is never.
-    pub handover_after_ms: Option<Millis>,
-    /// Only watch until told to lock.
-    pub manual: bool,
-    /// Let saves through, with no token, while the service cannot be reached.
-    pub allow_unavailable: bool,
-}
-
-impl Settings {
-    pub fn new(resource: String, policy: Policy) -> Self {
-        Self {
-            resource,
-            version: None,
-            policy,
-            ttl_ms: policy.default_ttl_ms(),
-            idle_ms: 15 * limits::MINUTE,
-            handover_after_ms: Some(limits::HANDOVER_AFTER_MS),
-            manual: false,
-            allow_unavailable: false,
-        }
-    }
-}
-
-/// What the user or the application did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Command {
-    /// A key, click or scroll anywhere in the page.
-    Activity,
-    /// A change to the record's fields, or "Keep editing".
-    Typing,
-    Acquire,
-    Release,
-    Wait,
-    StopWaiting,
-    Ask(Option<String>),
-    /// On the user's own lock, "Continue here".
-    TakeOver(Option<String>),
-    HandOver,
-    Decline,
-    /// The application has done what [`Output::Handover`] gave it time for.
-    ReadyToHandOver,
-    /// Answered, in order, by one [`Output::StartSave`] or [`Output::RefuseSave`].
-    Save,
-    /// The running save ended, with the row's new version if it gave one.
-    SaveEnded(Option<Version>),
-    /// The application now shows this version's data.
-    Loaded(Version),
-    /// The page is going away. `for_good` if the tab is known to be closing.
-    Hide {
-        for_good: bool,
-    },
-    /// The application is done with the editor. Running saves finish first.
-    Close,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Output {
-    Io(Io),
-    /// Run the oldest waiting save with [`Editor::token`] and [`Editor::version`], then send [`Command::SaveEnded`].
-    StartSave,
-    RefuseSave,
-    /// Repeat the submit that [`Editor::handle_submit`] held back.
-    Submit,
-    /// The page's own save raised its version.
-    Saved,
-    /// Let the application save, then send [`Command::ReadyToHandOver`].
-    Handover(Displaced),
-    /// Keep this page id for [`Editor::inherit`] in the tab's next page.
-    Bequeath(String),
-    /// Nothing more will happen.
-    Closed,
-}
 
 /// What the page wants of the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -258,50 +180,6 @@ impl Editor {
         go
     }
 
-    pub fn handle_command(&mut self, now: Millis, command: Command) {
-        self.now = now;
-        match command {
-            Command::Activity => self.active_at = now,
-            Command::Typing => self.work(),
-            Command::Acquire => self.want(Act::Acquire { fresh: true }),
-            Command::Wait => self.want(Act::Wait),
-            Command::Ask(message) => self.want(Act::Ask { message }),
-            Command::TakeOver(reason) => self.want(Act::TakeOver { reason }),
-            Command::StopWaiting => {
-                if self.manual && self.intent == Intent::Want {
-                    self.intent = Intent::Watch;
-                }
-                self.request(Act::StopWaiting);
-            }
-            Command::Decline => self.request(Act::Decline),
-            Command::HandOver => match self.mine().and_then(|mine| mine.asked.as_ref()) {
-                Some(asked) => {
-                    let why = Displaced { cause: Cause::HandedOver, by: asked.by.clone(), reason: None };
-                    self.begin_handover(why, limits::SAVE_CHANCE_MS);
-                }
-                None => self.request(Act::HandOver),
-            },
-            Command::ReadyToHandOver => self.handover_ready = true,
-            Command::Save => {
-                // A save is no sign of the user: an autosave on a timer must not hold a lock for ever.
-                self.retake();
-                self.saves_waiting += 1;
-            }
-            Command::SaveEnded(version) => {
-                self.saving = false;
-                self.adopt(version);
-            }
-            Command::Loaded(version) => self.loaded(version),
-            Command::Release if self.life == Life::Running => self.life = Life::Releasing,
-            Command::Close if self.awake() => self.life = Life::Closing,
-            Command::Close => self.end(Life::Closed, true),
-            // A goodbye for good could overtake a running save's `verify`.
-            Command::Hide { for_good } if self.awake() => self.end(Life::Hidden, for_good && !self.saving),
-            Command::Release | Command::Hide { .. } => {}
-        }
-        self.handle_timeout(now);
-    }
-
     pub fn handle_timeout(&mut self, now: Millis) {
         self.now = now;
         if self.awake() {
@@ -357,60 +235,6 @@ impl Editor {
 
     fn awake(&self) -> bool {
         !matches!(self.life, Life::Hidden | Life::Closed)
-    }
-
-    fn work(&mut self) {
-        self.active_at = self.now;
-        self.typed = true;
-        if self.handover.as_ref().is_some_and(|why| why.cause == Cause::Unanswered) {
-            self.handover = None;
-        }
-        self.retake();
-    }
-
-    fn retake(&mut self) {
-        if self.intent == Intent::Hold && self.state() == State::Lapsed {
-            self.intent = Intent::Retake;
-            self.request(Act::Acquire { fresh: false });
-        }
-    }
-
-    fn want(&mut self, act: Act) {
-        self.active_at = self.now;
-        if self.life == Life::Releasing {
-            self.life = Life::Running;
-        }
-        if self.token().is_none() {
-            self.intent = Intent::Want;
-            self.drop_lock();
-            self.request(act);
-        }
-    }
-
-    fn request(&mut self, act: Act) {
-        self.act = Some(act);
-        self.act_seq = 0;
-        self.refusal = None;
-    }
-
-    fn drop_lock(&mut self) {
-        self.deadline = 0;
-        self.handover = None;
-        self.lost = None;
-    }
-
-    fn loaded(&mut self, version: Version) {
-        let stale = self.staleness().is_some();
-        if stale {
-            self.page.basis.version = Some(version);
-            self.page.basis.epoch = Some(self.view.epoch);
-            if self.intent != Intent::Watch {
-                self.want(Act::Acquire { fresh: false });
-            }
-        } else {
-            // The application reports its own save, perhaps later than the service did.
-            self.adopt(Some(version));
-        }
     }
 
     fn run_saves(&mut self) {
