@@ -9,13 +9,14 @@ mod clock;
 mod editor;
 mod link;
 mod list;
+mod network;
 mod retry;
 mod tickets;
 
 pub use clock::Clock;
 pub use editor::{Command, Editor, Output, Settings, State};
-pub use link::{Event, Fault, Io};
 pub use list::{List, ListOutput};
+pub use network::{Event, Fault, Io};
 
 /// The time of something that is not going to happen.
 const NEVER: lock_core::Millis = lock_core::Millis::MAX;
