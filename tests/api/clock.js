@@ -1,10 +1,6 @@
 // Runs the built service at a date of the test's choosing.
 
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { WORKER_DIR } from "../../cli/package.js";
-import { startService } from "../support/service.js";
+import { startWrapped } from "./wrapped.js";
 
 /** Runs in workerd, before the Worker: shifts its clock and its alarms. */
 function shiftClock(offset, jumped) {
@@ -32,23 +28,16 @@ export const Space = new Proxy(Real, { construct: (_, args) => (onWaking(args[0]
 
 /** Starts a service whose clock reads `instant`. Its `jump(ms)` restarts it that much later. */
 export async function startServiceAt(instant, env) {
-  const workerDir = mkdtempSync(join(tmpdir(), "editlock-clock-"));
-  cpSync(WORKER_DIR, workerDir, { recursive: true });
-  writeFileSync(join(workerDir, "shifted.js"), ENTRY);
-  const setClock = (offset, jumped) =>
-    writeFileSync(join(workerDir, "clock.js"), `(${shiftClock})(${offset}, ${jumped});`);
+  const clock = (offset, jumped) => `(${shiftClock})(${offset}, ${jumped});`;
   const offsetMs = instant - Date.now();
-  setClock(offsetMs, false);
-  const service = await startService({ env, workerDir, entry: "shifted.js" });
-  const { stop } = service;
+  const service = await startWrapped({ "wrapper.js": ENTRY, "clock.js": clock(offsetMs, false) }, env);
   return Object.assign(service, {
     offsetMs,
     /** How often a space has been started or woken from sleep. */
     wakings: () => service.logs.filter((line) => line.includes('"waking"')).length,
     jump(ms) {
-      setClock((service.offsetMs += ms), true);
+      service.write("clock.js", clock((service.offsetMs += ms), true));
       return service.restart();
     },
-    stop: () => stop().then(() => rmSync(workerDir, { recursive: true })),
   });
 }

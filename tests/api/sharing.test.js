@@ -229,6 +229,18 @@ describe("takeover", { concurrency: true }, () => {
     await space.alice.refused("verify", held, "lock_lost");
   });
 
+  it("is not undone by the save that it prompts", async () => {
+    const space = newSpace(service);
+    const page = await space.alice.page(resource);
+    const held = await page.hold();
+    const taker = await boss(space).page(resource, { basis: { version: "1" } });
+    await taker.act({ take_over: { reason: null } });
+    await space.alice.ok("saved", { ...held, version: 2 });
+    await taker.untilView((view) => view.saved);
+    assert.equal((await page.act("hand_over")).displaced?.by.id, "boss");
+    await boss(space).hold(resource, { version: 2 });
+  });
+
   it("displaces nobody for a stale form", async () => {
     const space = newSpace(service);
     const held = await space.alice.hold(resource);

@@ -78,7 +78,9 @@ for (const [transport, refuseUpgrades] of [
       await alice.element((lock) =>
         lock.addEventListener("editlock:handover", ({ detail }) => {
           window.told = [detail.cause, detail.by.name, detail.reason];
-          detail.waitUntil(lock.save(window.saveByFetch));
+          // The pause lets the taker hear of the save before the lock moves.
+          const pause = () => new Promise((resolve) => setTimeout(resolve, 1000));
+          detail.waitUntil(lock.save(window.saveByFetch).then(pause));
         }),
       );
       await alice.type("saved in time");
@@ -86,6 +88,7 @@ for (const [transport, refuseUpgrades] of [
       await bob.is("stale");
       assert.deepEqual(await alice.page.evaluate(() => window.told), ["taken-over", "Bob", "Urgent"]);
       assert.deepEqual([desk.app.row().note, await bob.states()], ["saved in time", ["blocked", "stale"]]);
+      await alice.is("lost");
       await bob.press("reload");
       await bob.is("held");
     });
