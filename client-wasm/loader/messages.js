@@ -46,6 +46,23 @@ export async function loadLanguage(element) {
   if (module) loaded.set(language, module.default);
 }
 
+/** @type {Map<string, any>} */
+const formats = new Map();
+
+/**
+ * A formatter, made once: making one takes longer than all the rest of drawing a banner.
+ * @template T
+ * @param {new (locale: string, options?: any) => T} Format
+ * @param {Intl.Locale | string} locale
+ * @param {object} [options]
+ * @returns {T}
+ */
+function format(Format, locale, options) {
+  const key = Format.name + locale + JSON.stringify(options);
+  if (!formats.has(key)) formats.set(key, new Format(`${locale}`, options));
+  return formats.get(key);
+}
+
 /**
  * Appends a message. Each value is isolated, so a name in another script cannot reorder the sentence.
  * @param {Element & {messages?: Messages}} element Whose language and messages to use.
@@ -61,7 +78,7 @@ export function write(element, into, key, text, names, number, total) {
   const wanted = localeOf(element);
   const translated = own ?? loaded.get(wanted.language)?.[key];
   const locale = translated || wanted.language === "en" ? wanted : "en";
-  const count = (value = number) => value.toLocaleString(locale);
+  const count = (value = number) => format(Intl.NumberFormat, locale).format(value);
   /** @type {Record<string, () => string>} */
   const values = {
     name: () => text,
@@ -69,16 +86,17 @@ export function write(element, into, key, text, names, number, total) {
     count,
     step: count,
     steps: () => count(total),
-    names: () =>
-      new Intl.ListFormat(locale).format(
-        number > names.length ? [...names, `+${count(number - names.length)}`] : names,
-      ),
-    time: () => new Intl.RelativeTimeFormat(locale).format(Math.ceil(number / 1000), "second"),
-    since: () =>
-      new Date(Date.now() - number).toLocaleString(locale, {
-        timeStyle: "short",
-        dateStyle: number > 12 * 3600e3 ? "medium" : undefined,
-      }),
+    names: () => {
+      const all = number > names.length ? [...names, `+${count(number - names.length)}`] : names;
+      return all.length > 1 ? format(Intl.ListFormat, locale).format(all) : all[0];
+    },
+    time: () => format(Intl.RelativeTimeFormat, locale).format(Math.ceil(number / 1000), "second"),
+    since: () => {
+      const dateStyle = number > 12 * 3600e3 ? "medium" : undefined;
+      return format(Intl.DateTimeFormat, locale, { timeStyle: "short", dateStyle }).format(
+        Date.now() - number,
+      );
+    },
   };
   into.setAttribute("lang", `${locale}`);
   `${translated ?? english[key]}`.split(/\{(\w+)\}/).forEach((piece, index) => {

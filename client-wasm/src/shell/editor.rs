@@ -147,10 +147,11 @@ impl EditorCore {
         let host = &self.wire.host;
         match (output, &mut self.ui) {
             (Output::Io(io), _) => {
-                if matches!(io, Io::Send(_) | Io::Post(_)) {
+                let spoke = matches!(io, Io::Send(_) | Io::Post(_));
+                self.wire.perform(io, self.editor.id());
+                if spoke {
                     self.wire.spare(&self.editor.spare_goodbye());
                 }
-                self.wire.perform(io, self.editor.id());
             }
             (Output::StartSave, ui) => {
                 if let Some(ui) = ui {
