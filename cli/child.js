@@ -1,5 +1,6 @@
 // Child processes that never outlive this one.
 import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** Open sockets keep workerd draining for ever, and all that it acknowledged is on disk already. */
@@ -34,6 +35,16 @@ export function spawnTethered(program, args, options) {
   return { child, exited, stop };
 }
 
+/** The id of the process that started this one. On Linux, npm leaves a shell in between. */
+function starter() {
+  try {
+    const shell = /^\d+ \(sh\) \S (\d+)/.exec(readFileSync(`/proc/${process.ppid}/stat`, "utf8"));
+    return shell ? Number(shell[1]) : process.ppid;
+  } catch {
+    return process.ppid;
+  }
+}
+
 /**
  * Resolves on Ctrl-C, SIGTERM or a closed terminal, or when the `make` or `npm` that started us is gone.
  * Any other parent may leave, as a shell does after `nohup`.
@@ -43,7 +54,7 @@ export function interruption() {
   return new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve());
     if (!process.env.MAKELEVEL && !process.env.npm_command) return;
-    const parent = process.ppid;
-    setInterval(() => process.ppid === parent || resolve(), 250).unref();
+    const first = starter();
+    setInterval(() => starter() === first || resolve(), 250).unref();
   });
 }

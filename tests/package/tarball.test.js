@@ -49,6 +49,12 @@ test("serve and ticket give a service with its files, whose locks outlast it", a
   await second.allGone();
 });
 
+test("kill -9 of npx leaves no process", async () => {
+  const server = await startCommand([...EDITLOCK, "serve", "--data", newFolder()], user);
+  server.child.kill("SIGKILL");
+  await server.allGone();
+});
+
 test("init writes a project that passes wrangler deploy --dry-run, and whose bundle runs", async () => {
   await succeed([...EDITLOCK, "init", "locks"], user);
   const inProject = { ...user, cwd: join(app, "locks") };
