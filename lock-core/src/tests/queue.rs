@@ -81,13 +81,32 @@ fn a_full_line_refuses_newcomers_only() {
 }
 
 #[test]
-fn a_waiter_whose_form_goes_stale_loses_the_place() {
+fn a_waiter_whose_form_is_stale_at_its_turn_is_passed_over() {
     let mut w = World::new();
     let token = w.lock(&ann());
     w.on_doc(&bob(), "acquire", json!({"wait": true, "version": 1})).unwrap_err();
     w.on_doc(&cat(), "acquire", json!({"wait": true, "version": 2})).unwrap_err();
-    w.on_doc(&ann(), "saved", json!({"token": token, "version": 2, "release": true})).unwrap();
+    w.save(&ann(), 2);
+    assert_eq!(w.line(), ["bob", "cat"]);
+    w.release(&ann(), &token);
     assert_eq!(w.holder(), "cat");
+    assert_eq!(w.line(), NOTHING);
+}
+
+#[test]
+fn a_stale_waiter_who_reloads_before_its_turn_keeps_the_place() {
+    let mut w = World::new();
+    let token = w.lock(&ann());
+    let stale = w.tab(&bob());
+    w[stale].page.basis.version = Version::new(1);
+    w.act(stale, Act::Wait);
+    w.wait(&cat());
+    w.save(&ann(), 2);
+    let reloaded = w.next_page(stale);
+    w[reloaded].page.basis.version = Version::new(2);
+    w.act(reloaded, ACQUIRE);
+    w.release(&ann(), &token);
+    assert!(w.pushed(reloaded).mine().offered);
 }
 
 #[test]

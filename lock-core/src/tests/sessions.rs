@@ -248,3 +248,10 @@ fn taking_several_records_passes_no_line_or_save_and_changes_no_policy() {
         w.release(&login(), &token);
     }
 }
+
+#[test]
+fn a_logout_whose_ticket_has_just_run_out_is_refused_and_not_acknowledged() {
+    let mut w = World::new();
+    refused(w.call(&login().lasting(0), "end-session", json!({"sid": "s1"})), Code::TicketExpired);
+    assert_eq!(w.keys(""), NOTHING);
+}

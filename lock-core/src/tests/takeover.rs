@@ -163,3 +163,14 @@ fn a_full_line_has_room_for_one_takeover() {
     }
     refused(take_over(&mut w, &admin()), Code::QueueFull);
 }
+
+#[test]
+fn the_holders_last_save_does_not_call_a_takeover_off() {
+    let mut w = World::new();
+    let holder = w.open(&ann(), ACQUIRE);
+    refused(w.on_doc(&boss(), "takeover", json!({"version": 1})), Code::HandoverPending);
+    w.save(&ann(), 2);
+    assert!(w.pushed(holder).mine().handover.is_some());
+    w.pass(SAVE_CHANCE_MS);
+    assert_eq!(w.pushed(holder).lock, Lock::Free);
+}

@@ -142,3 +142,17 @@ fn a_protocol_name_picks_the_encoding() {
     assert_eq!(Encoding::named("editlock.v1.json"), Ok(Encoding::Json));
     assert_eq!(refused(Encoding::named("editlock.v2"), Code::UnknownProtocol)["status"], 426);
 }
+
+#[test]
+fn a_whole_number_may_be_written_with_a_point_while_no_digit_is_lost() {
+    let acquire = |field: &str, number: &str| parse("acquire", &format!(r#"{{"{field}":{number}}}"#));
+    for field in ["resource", "version", "ttl_ms"] {
+        assert_eq!(acquire(field, "5000.0").unwrap(), acquire(field, "5000").unwrap());
+        for number in ["5000.5", "9007199254740992.0", "-9007199254740992.0"] {
+            refused(acquire(field, number), Code::InvalidRequest);
+        }
+    }
+    acquire("version", "4503599627370496.0").unwrap();
+    wrong("acquire", r#"{"version":-1.0}"#, "from 0 to 2^63");
+    wrong("acquire", r#"{"ttl_ms":-1}"#, "0 or more");
+}

@@ -186,3 +186,41 @@ fn only_so_many_polling_pages_are_remembered_and_the_silent_ones_make_room() {
     w.look(late);
     assert_eq!(w.look(holder).mine().looking, people(2, &["BOB", "ROOT"]));
 }
+
+#[test]
+fn a_page_on_a_socket_is_seen_for_its_presence_time_from_its_last_sign() {
+    let mut w = World::new();
+    let (holder, tab) = (w.open(&ann(), ACQUIRE), w.tab(&bob()));
+    w[tab].page.ttl_ms = 6 * SECOND;
+    w.look(tab);
+    w.pass_pinging(&[tab], 2 * SECOND, 1);
+    w.pass(6 * SECOND - 1);
+    assert_eq!(w.look(holder).mine().looking.count, 1);
+    w.pass(1);
+    assert_eq!(w.look(holder).mine().looking.count, 0);
+}
+
+#[test]
+fn sweeps_tell_the_holder_once_of_a_page_that_fell_silent_or_came_back() {
+    let mut w = World::new();
+    let (holder, tab) = (w.open(&ann(), ACQUIRE), w.open(&bob(), Act::Look));
+    w.frames(holder);
+    for (pinging, counts) in
+        [(&[holder, tab][..], &[][..]), (&[holder], &[0]), (&[holder], &[]), (&[holder, tab], &[1])]
+    {
+        w.pass_pinging(pinging, 10 * SECOND, 12);
+        let count = |frame| if let Frame::View(view) = frame { view.mine().looking.count } else { u32::MAX };
+        assert_eq!(w.frames(holder).into_iter().map(count).collect::<Vec<_>>(), counts);
+    }
+}
+
+#[test]
+fn a_holder_is_not_told_of_its_own_long_pauses() {
+    let mut w = World::new();
+    let (holder, tab) = (w.open(&ann(), ACQUIRE), w.open(&bob(), Act::Look));
+    w.frames(holder);
+    w.pass_pinging(&[holder, tab], 10 * SECOND, 1);
+    w.pass_pinging(&[tab], 10 * SECOND, 5);
+    w.service.ring(w.now);
+    assert_eq!(w.frames(holder), []);
+}
