@@ -94,7 +94,7 @@ describe("compensation", { concurrency: true }, () => {
     assert.ok(!raw.includes(wizard.held.token));
   });
 
-  it("scenario 18: follows an owner's walking away, with no call to prompt it", async () => {
+  it("follows an owner's walking away, with no call to prompt it", async () => {
     const space = newSpace(service);
     const deliveries = receiver.listen(space);
     const wizard = await startWizard(space.alice, resource, {
@@ -139,7 +139,7 @@ describe("compensation", { concurrency: true }, () => {
     assert.deepEqual(markersOf(deliveries), later.markers);
   });
 
-  it("scenario 22: undoes a step that committed and was never marked done, once", async () => {
+  it("undoes a step that committed and was never marked done, once", async () => {
     const space = newSpace(service);
     const stock = stockroom();
     const deliveries = receiver.listen(space, ({ data }) => {
@@ -154,7 +154,7 @@ describe("compensation", { concurrency: true }, () => {
     assert.equal(stock.count(), 10);
   });
 
-  it("scenario 23: overtakes a stalled step, which then aborts", async () => {
+  it("overtakes a stalled step, which then aborts", async () => {
     const space = newSpace(service);
     const stock = stockroom();
     receiver.listen(space, ({ data }) => stock.undo(data.step.marker));

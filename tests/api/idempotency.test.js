@@ -30,7 +30,7 @@ describe("an Idempotency-Key", { concurrency: true }, () => {
     await alice.ok("acquire", { resource }, { key: "k".repeat(255) });
   });
 
-  it("scenario 21: replays a grant, quoted or bare, with today's lease", async () => {
+  it("replays a grant, quoted or bare, with today's lease", async () => {
     const { alice, admin } = newSpace(service);
     const first = await alice.call("acquire", { resource, ttl_ms: 60_000 }, { key });
     await sleep(300);
@@ -52,7 +52,7 @@ describe("an Idempotency-Key", { concurrency: true }, () => {
     assert.equal(answers.filter(replayed).length, 19);
   });
 
-  it("scenario 21: replays a start and a step, and logs each once", async () => {
+  it("replays a start and a step, and logs each once", async () => {
     const { alice } = newSpace(service);
     const held = await alice.hold(resource);
     const twice = async (path, input) => {
@@ -73,7 +73,7 @@ describe("an Idempotency-Key", { concurrency: true }, () => {
     );
   });
 
-  it("scenario 24: does not replay a grant that has ended", async () => {
+  it("does not replay a grant that has ended", async () => {
     const { alice, bob } = newSpace(service);
     const request = { resource, ttl_ms: 1000 };
     await alice.ok("acquire", request, { key });

@@ -99,7 +99,7 @@ describe("one lock", { concurrency: true }, () => {
     await one.alice.ok("renew", held);
   });
 
-  it("scenario 20: a late release leaves the next holder alone", async () => {
+  it("a late release leaves the next holder alone", async () => {
     const { alice, bob, carol } = newSpace(service);
     const late = await alice.hold(resource, { ttl_ms: 1000 });
     const held = await bob.holdWhenFree(resource);

@@ -69,7 +69,7 @@ describe("versions", { concurrency: true }, () => {
     await bob.hold(resource, { version: 2 });
   });
 
-  it("scenario 17: a batch job's save refuses the open form, and a fresh one works", async () => {
+  it("a batch job's save refuses the open form, and a fresh one works", async () => {
     const { alice, as } = newSpace(service);
     const held = await alice.hold(resource, { version: 1 });
     await as("nightly").ok("saved", { resource, version: 2 });
@@ -80,7 +80,7 @@ describe("versions", { concurrency: true }, () => {
     await alice.ok("verify", { ...(await alice.hold(resource, { version: 3 })), version: 3 });
   });
 
-  it("scenario 25: a deleted record's waiter is told, and its name can start again", async () => {
+  it("a deleted record's waiter is told, and its name can start again", async () => {
     const { alice, bob, carol } = newSpace(service);
     const held = await alice.hold(resource);
     await alice.ok("saved", { ...held, version: 7 });

@@ -35,8 +35,16 @@ describe("files", { concurrency: true }, () => {
   const hashed = readdirSync(new URL("assets/", PUBLIC)).map((name) => `assets/${name}`);
   const TYPES = { js: /javascript/, json: /json/, wasm: /^application\/wasm$/, css: /css/, html: /html/ };
 
-  it("include the widget's wasm under a hashed name", () => {
-    assert.ok(hashed.some((name) => name.endsWith(".wasm")));
+  it("that a page downloads for the widget are at most 40,000 bytes gzipped, in any language", async (t) => {
+    const size = async (file) => (await download(`/${file}`, { "accept-encoding": "gzip" })).body.length;
+    const widget = hashed.filter((file) => file.startsWith("assets/widget."));
+    const languages = widget.filter((file) => /widget\.[a-z]{2}\./.test(file));
+    const always = ["editlock.js", ...widget.filter((file) => !languages.includes(file))];
+    assert.ok(always.some((file) => file.endsWith(".wasm")));
+    const english = (await Promise.all(always.map(size))).reduce((sum, bytes) => sum + bytes);
+    const most = english + Math.max(0, ...(await Promise.all(languages.map(size))));
+    t.diagnostic(`${english} bytes in English, ${most} at most`);
+    assert.ok(most <= 40_000, `${most} bytes`);
   });
 
   for (const file of ["editlock.js", "openapi.json", "console/index.html", ...hashed]) {

@@ -13,7 +13,7 @@ describe("the session policy", { concurrency: true }, () => {
     assertLease((await alice.ok("acquire", { resource, policy })).expires_in_ms, 3_600_000);
   });
 
-  it("scenario 19: of several logins, even one user's, exactly one gets the lock", async () => {
+  it("of several logins, even one user's, exactly one gets the lock", async () => {
     const { as } = newSpace(service);
     const logins = [as("alice", { sid: "one" }), as("alice", { sid: "two" }), as("bob", { sid: "one" })];
     const answers = await Promise.all(logins.map((login) => login.call("acquire", { resource, policy })));

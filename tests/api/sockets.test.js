@@ -87,7 +87,7 @@ describe("a page on a socket", { concurrency: true }, () => {
     await page.until(() => page.ended);
   });
 
-  it("scenario 3: inherits its tab's lock, and the old page's late goodbye is dead", async () => {
+  it("inherits its tab's lock, and the old page's late goodbye is dead", async () => {
     const { alice, bob } = newSpace(service);
     const old = await alice.page(resource);
     const before = await old.hold();

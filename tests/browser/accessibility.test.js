@@ -110,7 +110,7 @@ async function announced({ page }) {
     .replace(/[\u2066-\u2069]/g, "");
 }
 
-describe("scenario 16: with a screen reader and a keyboard", { concurrency: true }, () => {
+describe("with a screen reader and a keyboard", { concurrency: true }, () => {
   it("a locked form announces who holds it and what to do, and can still be read", async () => {
     const desk = await newDesk();
     desk.app.db.exec("UPDATE orders SET note = 'Leave at the door'");

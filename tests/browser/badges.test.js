@@ -79,7 +79,7 @@ describe("badges", { concurrency: 3 }, () => {
     await list.says("Alice", "badge", badge(0));
   });
 
-  it("scenario 14: follow changes where a proxy blocks WebSockets", async () => {
+  it("follow changes where a proxy blocks WebSockets", async () => {
     const desk = await newDesk();
     const list = await openList(desk, 3, {
       via: Object.assign(await desk.proxy(), { refuseUpgrades: true }),

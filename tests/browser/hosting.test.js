@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { until } from "../support/wait.js";
+import { sleep, until } from "../support/wait.js";
 import { resource, startDesks } from "./desk.js";
 
 const { newDesk, service } = await startDesks();
@@ -44,9 +44,10 @@ describe("a strict Content Security Policy", { concurrency: true }, () => {
     const alice = await desk.openIn("error", "alice", {
       headers: { "content-security-policy": `script-src ${service.url}` },
     });
-    await alice.submit();
+    await alice.assertSubmitStopped();
     await until(() => alice.console.some((line) => /wasm-unsafe-eval/.test(line)));
     assert.match(await alice.element((lock) => lock.shadowRoot.textContent), /\S/);
+    await sleep(1000);
     assert.deepEqual(desk.app.saves, []);
   });
 });

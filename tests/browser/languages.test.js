@@ -11,7 +11,7 @@ async function blockedByAlice(options) {
   return { desk, bob: await desk.openIn("blocked", "bob", options) };
 }
 
-describe("scenario 15: a name is shown as its text", { concurrency: 3 }, () => {
+describe("a name is shown as its text", { concurrency: 3 }, () => {
   for (const name of ["<img src=x onerror=alert(1)>", "=1+1", "李雷", "محمد", "{name} $& {0}"]) {
     it(`in the banner, the badge, a request and a reason: ${name}`, async () => {
       const desk = await newDesk();

@@ -119,7 +119,7 @@ describe("the network", { concurrency: true }, () => {
     const alice = await desk.open("alice", { via });
     await alice.type("kept");
     await alice.is("error");
-    await alice.submit();
+    await alice.assertSubmitStopped();
     assert.equal(await alice.autosave(), "error");
     assert.deepEqual([desk.app.saves, await alice.note()], [[], "kept"]);
     via.restore();
@@ -142,7 +142,7 @@ describe("the network", { concurrency: true }, () => {
     desk.app.claims.bob = { scope: [] };
     for (const [user, state] of Object.entries({ alice: "blocked", bob: "error" })) {
       const tab = await desk.openIn(state, user, { attrs: { "on-unavailable": "allow" } });
-      await tab.submit();
+      await tab.assertSubmitStopped();
       assert.equal(await tab.autosave(), state);
     }
     assert.deepEqual(desk.app.saves, []);

@@ -38,7 +38,7 @@ async function listeners({ page }) {
 }
 
 describe("the element in a single-page application", { concurrency: 3 }, () => {
-  it("scenario 10: removed, frees the lock and leaves no socket, timer or listener", async () => {
+  it("removed, frees the lock and leaves no socket, timer or listener", async () => {
     const desk = await newDesk();
     const alice = await desk.open("alice", {
       attrs: { ...attrs, for: "order" },
@@ -60,7 +60,7 @@ describe("the element in a single-page application", { concurrency: 3 }, () => {
     assert.deepEqual([await listeners(alice), await alice.posted()], [before, { note: "xxx" }]);
   });
 
-  it("scenario 10: given another resource, frees the old lock and takes the new", async () => {
+  it("given another resource, frees the old lock and takes the new", async () => {
     const desk = await newDesk();
     const [alice, bob] = await desk.pair({ attrs });
     await alice.element((lock) => lock.setAttribute("resource", "orders/43"));

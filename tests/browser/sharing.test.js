@@ -9,7 +9,7 @@ const inPlace = (tab, place) =>
 
 for (const [transport, refuseUpgrades] of [
   ["on a socket", false],
-  ["scenario 14: where a proxy blocks WebSockets", true],
+  ["where a proxy blocks WebSockets", true],
 ]) {
   /** A desk whose pages all use this transport. */
   async function start({ takeover, ...attrs } = {}) {
@@ -41,7 +41,7 @@ for (const [transport, refuseUpgrades] of [
       assert.deepEqual(await bob.states(), ["blocked", "stale"]);
     });
 
-    it("scenario 12: the holder agrees to a request", async () => {
+    it("the holder agrees to a request", async () => {
       const { alice, bob } = await start();
       await alice.type("unsaved");
       await bob.request("ask", "Customer on the phone");
@@ -53,7 +53,7 @@ for (const [transport, refuseUpgrades] of [
       assert.equal(await alice.note(), "unsaved");
     });
 
-    it("scenario 12: the holder declines, and the asker is told and cannot ask again at once", async () => {
+    it("the holder declines, and the asker is told and cannot ask again at once", async () => {
       const { alice, bob } = await start();
       await bob.request("ask", "");
       await alice.press("decline");
@@ -62,7 +62,7 @@ for (const [transport, refuseUpgrades] of [
       assert.deepEqual([await alice.states(), await bob.states()], [["held"], ["blocked"]]);
     });
 
-    it("scenario 12: silence hands over after a countdown, but never during typing", async () => {
+    it("silence hands over after a countdown, but never during typing", async () => {
       const { desk, alice, bob } = await start({ "handover-after": 6 });
       await bob.request("ask", "");
       await alice.says(/\d/, "countdown");

@@ -120,6 +120,17 @@ export class Tab {
     return this.page.$eval("form", (form) => void setTimeout(() => form.requestSubmit()));
   }
 
+  /** Submits, and checks that the post is stopped. */
+  async assertSubmitStopped() {
+    const stopped = await this.page.$eval("form", (form) => {
+      let submit;
+      addEventListener("submit", (event) => (submit = event), { capture: true, once: true });
+      form.requestSubmit();
+      return submit.defaultPrevented;
+    });
+    assert.equal(stopped, true);
+  }
+
   /** Types, clicks Save, and waits for the next page. */
   async save(text) {
     await this.type(text);

@@ -10,7 +10,7 @@ const attrs = { ttl: 600 };
 
 for (const [name, { newDesk, service }] of Object.entries(desks)) {
   describe(`in ${name}`, { concurrency: name === "chromium" ? 3 : 1 }, () => {
-    it("scenario 1: closing the tab lets the other user edit at once", async () => {
+    it("closing the tab lets the other user edit at once", async () => {
       const desk = await newDesk();
       const [alice, bob] = await desk.pair({ attrs });
       await bob.says("This is being edited by Alice. Please try again later.");
@@ -25,7 +25,7 @@ for (const [name, { newDesk, service }] of Object.entries(desks)) {
     });
 
     // Firefox may abort a running script when a site's last tab closes, so one try proves little.
-    it("scenario 1: every closed tab says goodbye", async () => {
+    it("every closed tab says goodbye", async () => {
       const desk = await newDesk();
       for (let n = 0; n < 8; n++) {
         const tab = await desk.openIn("held", `user${n}`, { attrs: { ...attrs, resource: `r${n}` } });
@@ -34,7 +34,7 @@ for (const [name, { newDesk, service }] of Object.entries(desks)) {
       await until(async () => (await desk.space.admin.locks()).length === 0);
     });
 
-    it("scenario 3: a reload keeps the lock, even when the old page's goodbye comes last", async () => {
+    it("a reload keeps the lock, even when the old page's goodbye comes last", async () => {
       const desk = await newDesk();
       const slow = await desk.proxy();
       const via = await desk.proxy(slow.url);
@@ -62,7 +62,7 @@ for (const [name, { newDesk, service }] of Object.entries(desks)) {
     });
 
     for (const how of ["duplicated", "opened again"]) {
-      it(`scenario 4: of a tab and one ${how}, exactly one can save`, async () => {
+      it(`of a tab and one ${how}, exactly one can save`, async () => {
         const desk = await newDesk();
         const first = await desk.openIn("held", "alice", { attrs });
         await first.type("typed in the first");
@@ -100,7 +100,7 @@ async function duplicate(desk, { page }) {
 describe("leaving", { concurrency: 3 }, () => {
   const { newDesk } = desks.chromium;
 
-  it("scenario 2: a killed browser's lock ends with its lease", async (t) => {
+  it("a killed browser's lock ends with its lease", async (t) => {
     const desk = await newDesk();
     const [browser, via] = [await launchBrowser(), await desk.proxy()];
     t.after(() => browser.process().kill("SIGKILL"));
@@ -135,7 +135,7 @@ describe("leaving", { concurrency: 3 }, () => {
     assert.deepEqual(await bob.states().then((states) => states.includes("held")), false);
   });
 
-  it("scenario 9: Back, after someone else saved, is stale", async () => {
+  it("Back, after someone else saved, is stale", async () => {
     const desk = await newDesk();
     const [alice, bob] = await desk.pair({ attrs });
     await alice.type("Alice's note");

@@ -16,8 +16,8 @@ async function hideUntilThrottled({ page }) {
 
 describe("a hidden tab whose timers are throttled", { concurrency: true }, () => {
   for (const [name, refuseUpgrades] of [
-    ["scenario 5: on a socket", false],
-    ["scenario 14: over HTTP", true],
+    ["on a socket", false],
+    ["over HTTP", true],
   ]) {
     it(`${name}, keeps its lock`, async () => {
       const desk = await newDesk();

@@ -24,7 +24,7 @@ describe("tickets", { concurrency: true }, () => {
     "a redirect to a login page": [302, { location: "/login" }],
   };
   for (const [what, answer] of Object.entries(endings)) {
-    it(`scenario 11: answered by ${what} say to sign in, with no storm, and keep the text`, async () => {
+    it(`answered by ${what} say to sign in, with no storm, and keep the text`, async () => {
       const desk = await newDesk();
       desk.app.ticketSeconds = 8;
       const alice = await desk.openIn("held", "alice", { attrs: { ttl: 6 } });

@@ -33,7 +33,7 @@ describe("no update is lost", { concurrency: 3 }, () => {
     assert.equal(desk.app.row().version, 6);
   });
 
-  it("scenario 6: a laptop that slept through another's save is refused, and keeps its text", async () => {
+  it("a laptop that slept through another's save is refused, and keeps its text", async () => {
     const desk = await newDesk();
     const via = await desk.proxy();
     const [alice, bob] = await desk.pair({ via, attrs: { ttl: 8 } });
@@ -57,7 +57,7 @@ describe("no update is lost", { concurrency: 3 }, () => {
     await desk.space.alice.refused("verify", held, "lock_lost");
   });
 
-  it("scenario 7: a save under way lands before the taker's form could open", async () => {
+  it("a save under way lands before the taker's form could open", async () => {
     const desk = await newDesk();
     desk.app.claims.bob = { takeover: true };
     const [alice, bob] = await desk.pair();
@@ -74,7 +74,7 @@ describe("no update is lost", { concurrency: 3 }, () => {
     assert.deepEqual([desk.app.row().note, await bob.states()], ["Alice's note", ["blocked", "stale"]]);
   });
 
-  it("scenario 7: a save that comes just too late is refused, and its text kept", async () => {
+  it("a save that comes just too late is refused, and its text kept", async () => {
     const desk = await newDesk();
     desk.app.claims.bob = { takeover: true };
     const [alice, bob] = await desk.pair();
@@ -93,14 +93,14 @@ describe("no update is lost", { concurrency: 3 }, () => {
     );
   });
 
-  it("scenario 8: a page rendered before a save, and connecting after it, is stale", async () => {
+  it("a page rendered before a save, and connecting after it, is stale", async () => {
     const desk = await newDesk();
     const alice = await desk.openIn("held", "alice");
     const ticket = desk.gate("ticket");
     const bob = await desk.open("bob");
     await until(() => ticket.reached);
     await bob.type("Bob's note");
-    await bob.submit();
+    await bob.assertSubmitStopped();
     await alice.save("Alice's note");
     ticket.open();
     await bob.is("stale");
@@ -110,7 +110,7 @@ describe("no update is lost", { concurrency: 3 }, () => {
     assert.deepEqual(desk.app.saves, [{ user: "alice", token: true, version: 2 }]);
   });
 
-  it("scenario 17: a batch job's silent change refuses the open form, and a fresh page works", async () => {
+  it("a batch job's silent change refuses the open form, and a fresh page works", async () => {
     const desk = await newDesk();
     const alice = await desk.openIn("held", "alice");
     desk.app.db.exec("UPDATE orders SET note = '', version = 7");
@@ -122,7 +122,7 @@ describe("no update is lost", { concurrency: 3 }, () => {
     assert.deepEqual(desk.app.row(), { note: "fresh", version: 8 });
   });
 
-  it("scenario 17: a batch job's reported change makes the open form stale, and frees the lock", async () => {
+  it("a batch job's reported change makes the open form stale, and frees the lock", async () => {
     const desk = await newDesk();
     const alice = await desk.openIn("held", "alice");
     await alice.type("typed");
@@ -133,7 +133,7 @@ describe("no update is lost", { concurrency: 3 }, () => {
     await desk.space.bob.holdWhenFree(resource, { version: 2 });
   });
 
-  it("scenario 25: a deleted record's waiter is told, and its name can be used again", async () => {
+  it("a deleted record's waiter is told, and its name can be used again", async () => {
     const desk = await newDesk();
     desk.app.db.exec("UPDATE orders SET version = 7");
     await desk.space.alice.ok("saved", { resource, version: 7 });

@@ -58,7 +58,7 @@ test("the log states its retention, is live, and filters by record, person and e
   assert.equal(await tab.page.$eval("[name=resource]", (field) => field.value), "orders/2 & more");
 });
 
-test("names and reasons stay text in the log and its export (scenario 15)", async (t) => {
+test("names and reasons stay text in the log and its export", async (t) => {
   const { tab, as, lock, signIn, download } = await setUpDownloads(t);
   for (const name of NAMES.toReversed()) await lock(name, name);
   const reason = '@SUM(A1), "quoted"\nsecond line';

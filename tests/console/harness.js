@@ -8,7 +8,7 @@ import { launchBrowser } from "../support/browser.js";
 import { startService } from "../support/service.js";
 import { until } from "../support/wait.js";
 
-/** Scenario 15. */
+/** Names that must stay text. */
 export const NAMES = ["<img src=x onerror=alert(1)>", "=1+1", "李雷", "محمد"];
 
 export async function ok(call) {

@@ -7,7 +7,7 @@ import { NAMES, becomes, ok, useConsole } from "./harness.js";
 const setUp = useConsole();
 const names = (prefix, count) => Array.from({ length: count }, (_, n) => prefix + String(n).padStart(4, "0"));
 
-test("locks and lines come and go live, and names stay text (scenario 15)", async (t) => {
+test("locks and lines come and go live, and names stay text", async (t) => {
   const { service, space, tab, lock, signIn } = await setUp(t);
   await signIn();
   await tab.shows("#live", /^Live$/);

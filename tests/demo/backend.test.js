@@ -42,7 +42,7 @@ async function dieAt(call, lost, payment) {
   await desk.restart();
 }
 
-test("scenario 22: a step that committed before the backend died is compensated, once", async () => {
+test("a step that committed before the backend died is compensated, once", async () => {
   const { id, payment } = await reserved();
   await dieAt("finish-step", "request", payment);
   assert.deepEqual(desk.taken(id), paidFor(2));
@@ -78,7 +78,7 @@ for (const [call, lost, fate] of [
   });
 }
 
-test("scenario 23: a step that stalls until after its compensation aborts", async () => {
+test("a step that stalls until after its compensation aborts", async () => {
   const id = desk.addOrder();
   const page = await checkout(id);
   // The link goes dark just after `begin-step` has passed, so the backend waits for an answer that is on its way.
@@ -98,7 +98,7 @@ test("scenario 23: a step that stalls until after its compensation aborts", asyn
   assert.equal(desk.order(id).version, 1);
 });
 
-test("scenario 21: when every first answer is lost, each step still happens once", async () => {
+test("when every first answer is lost, each step still happens once", async () => {
   const seen = new Set();
   desk.calls.decide = ({ headers: { "idempotency-key": key } }) =>
     key && !seen.has(key) && seen.add(key) ? { drop: "answer" } : {};

@@ -96,7 +96,7 @@ test("failed validation shows the form again with its text, and the next post sa
   assert.equal(desk.order(id).address, "1 New Road");
 });
 
-test("scenario 17: after a batch job's change the open form is refused, and a fresh page saves", async (t) => {
+test("after a batch job's change the open form is refused, and a fresh page saves", async (t) => {
   const id = desk.addOrder();
   const alice = await open(t, `/alice/orders/${id}`);
   await fill(alice, "address", "Alice's address");

@@ -116,7 +116,7 @@ test("the owner carries on in another tab, and then on another device", async (t
   assert.equal(await tab.$eval("button[value=next]", (button) => button.disabled), true);
 });
 
-test("scenario 18: a checkout left at step 2 is undone, and the order can be edited", async (t) => {
+test("a checkout left at step 2 is undone, and the order can be edited", async (t) => {
   const { id, alice } = await reserve(t);
   assert.equal(desk.taken(id).quantity, 2);
   // The lease is shortened only now, so that a slow machine cannot run it out too early.

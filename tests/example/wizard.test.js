@@ -81,7 +81,7 @@ test("another user sees step 2 of 3; cancelling undoes each attempt once and fre
   await bob.sees("main form", /Pay €100/);
 });
 
-test("an abandoned order is undone (scenario 18)", async (t) => {
+test("an abandoned order is undone", async (t) => {
   const settings = { WIZARD_LEASE_SECONDS: "6", WIZARD_RESUME_SECONDS: "1" };
   const { signIn, books, reaches, attempts } = await setUp(t, settings);
   const ann = await startOrder(signIn, 3);
@@ -124,7 +124,7 @@ test("a step that was left open is settled: void if it never ran, done if it com
   assert.deepEqual(books(), sold(2));
 });
 
-test("only a recent, signed webhook is obeyed, and a step behind its compensation aborts (scenario 23)", async (t) => {
+test("only a recent, signed webhook is obeyed, and a step behind its compensation aborts", async (t) => {
   const { url, signIn, books, proxy, admin } = await setUp(t);
   async function compensate(
     marker,

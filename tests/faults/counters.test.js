@@ -17,12 +17,9 @@ const now = () => performance.now();
 async function persist(user, path, input, tally) {
   const key = randomUUID();
   for (const end = now() + 60_000; ; await sleep(50 + Math.random() * 200)) {
-    try {
-      const answer = await user.call(path, input, { key });
-      if (answer.status !== 503) return answer;
-    } catch (error) {
-      if (now() > end) throw error;
-    }
+    const outcome = await user.call(path, input, { key }).catch((error) => error);
+    if (outcome.status && outcome.status !== 503) return outcome;
+    if (now() > end) throw new Error(`${path} failed for a minute`, { cause: outcome });
     tally.retries += 1;
   }
 }

@@ -40,7 +40,7 @@ async function openLocks(script, endpoint, tickets) {
   }
 }
 
-it("scenario 13: 1,000 pages resume with their fences after kill -9, spread out", async (t) => {
+it("1,000 pages resume with their fences after kill -9, spread out", async (t) => {
   const desk = await newDesk();
   const { admin, as } = desk.space;
   const userOf = (resource) => as(`user of ${resource}`);
