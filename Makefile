@@ -4,7 +4,7 @@ PAGE_AND_WORKER := -p edge-worker -p client-wasm -p editlock-console
 FOLDERS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*.test.js))))
 
 .NOTPARALLEL:
-.PHONY: help demo serve build demo-backend test lint format test-rust contract bench simulate mutants
+.PHONY: help demo serve build demo-backend tools test lint format test-rust contract bench simulate mutants
 
 help: ## list the targets
 	@sed -n 's/^\([a-z%-]*\):.* ## /\1|/p' Makefile | awk -F '|' '{ printf "make %-10s %s\n", $$1, $$2 }'
@@ -21,12 +21,16 @@ build: ## build the Worker, the widget and the console into dist/
 demo-backend:
 	@$(WITH) rust -- cargo build --locked -p editlock-demo
 
-test: lint test-rust $(addprefix test-,$(FOLDERS)) ## run the linters, the type checks and every test
+# All at the start, so that a missing tool stops the run before the tests and not among them.
+tools:
+	@$(WITH) rust node browsers dotnet schemathesis wasm -- true
+
+test: tools lint test-rust $(addprefix test-,$(FOLDERS)) ## run the linters, the type checks and every test
 
 lint: ## run rustfmt, clippy, eslint, prettier and tsc
 	$(WITH) rust -- cargo fmt --all --check
-	$(WITH) rust -- cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
-	$(WITH) rust -- cargo clippy --locked --target wasm32-unknown-unknown $(PAGE_AND_WORKER) -- -D warnings
+	$(WITH) rust clippy -- cargo clippy --locked --workspace --all-targets --all-features
+	$(WITH) rust clippy -- cargo clippy --locked --target wasm32-unknown-unknown $(PAGE_AND_WORKER)
 	$(WITH) node -- eslint --max-warnings 0 .
 	$(WITH) node -- prettier --check .
 	$(WITH) node -- tsc
@@ -43,13 +47,18 @@ TOOLS_console := browsers
 TOOLS_contract := schemathesis
 TOOLS_demo := browsers
 TOOLS_example := browsers dotnet
+TOOLS_faults := browsers
 TOOLS_package := browsers
+
+# These mostly wait for leases, so several of their files run at once.
+AT_ONCE_api := 4
+AT_ONCE_browser := 2
 
 test-demo test-faults: demo-backend
 
 test-%: build ## run one folder of tests/, as in test-api or test-example
 	@test -n "$(wildcard tests/$*/*.test.js)" || { echo "Choose from: $(addprefix test-,rust $(FOLDERS))" >&2; exit 1; }
-	$(WITH) rust node $(TOOLS_$*) -- node --test --test-concurrency=1 --test-reporter=spec 'tests/$*/*.test.js'
+	$(WITH) rust node $(TOOLS_$*) -- node --test --test-concurrency=$(or $(AT_ONCE_$*),1) --test-reporter=spec 'tests/$*/*.test.js'
 
 contract: test-contract ## check the service against its OpenAPI document with schemathesis
 

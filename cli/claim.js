@@ -1,12 +1,13 @@
 // Makes sure that the port and the data folder are this service's alone.
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { accessSync, constants, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { Refusal, codeOf } from "./refusal.js";
 import { authority } from "./settings.js";
 
-const LOCK_FILE = "in-use.sock";
+const CLAIM = /^in-use-\w+\.sock$/;
 
 /** @param {import("node:net").ListenOptions} where */
 async function listen(where) {
@@ -39,8 +40,8 @@ async function answers(path) {
   try {
     await once(socket, "connect");
     return true;
-  } catch {
-    return false;
+  } catch (error) {
+    return !["ECONNREFUSED", "ENOENT"].includes(codeOf(error) ?? "");
   } finally {
     socket.destroy();
   }
@@ -60,22 +61,35 @@ export async function claimFolder(dataDir, scratch) {
   } catch (error) {
     throw new Refusal(`Cannot write to the folder ${dataDir} (${codeOf(error)}). Set EDITLOCK_DATA.`);
   }
-  const { dev, ino } = statSync(dataDir, { bigint: true });
-  let path = `\\\\.\\pipe\\editlock-${dev}-${ino}`;
-  if (process.platform !== "win32") {
-    symlinkSync(dataDir, join(scratch, "data"));
-    path = join(scratch, "data", LOCK_FILE);
-  }
   const inUse = new Refusal(`Another editlock service is using ${dataDir}. Stop it, or set EDITLOCK_DATA.`);
-  const removeFile = () => rmSync(join(dataDir, LOCK_FILE), { force: true });
-  const server = await listen({ path }).catch(async (error) => {
-    if (codeOf(error) !== "EADDRINUSE") throw new Refusal(`Cannot lock ${dataDir} (${codeOf(error)}).`);
-    if (await answers(path)) throw inUse;
-    removeFile();
-    return listen({ path }).catch(() => Promise.reject(inUse));
-  });
-  return () => {
-    removeFile();
+  /** @param {string} path */
+  const hold = (path) =>
+    listen({ path }).catch((error) => {
+      throw codeOf(error) === "EADDRINUSE"
+        ? inUse
+        : new Refusal(`Cannot lock ${dataDir} (${codeOf(error)}).`);
+    });
+  if (process.platform === "win32") {
+    const { dev, ino } = statSync(dataDir, { bigint: true });
+    const pipe = await hold(`\\\\.\\pipe\\editlock-${dev}-${ino}`);
+    return () => void pipe.close();
+  }
+
+  // Each start makes a claim of its own before it looks for others, so of two at once at least one sees the other.
+  const shortDir = join(scratch, "data");
+  symlinkSync(dataDir, shortDir);
+  const own = `in-use-${randomBytes(4).toString("hex")}.sock`;
+  const server = await hold(join(shortDir, own));
+  function giveUp() {
+    rmSync(join(dataDir, own), { force: true });
     server.close();
-  };
+  }
+  for (const other of readdirSync(dataDir).filter((name) => CLAIM.test(name) && name !== own)) {
+    if (await answers(join(shortDir, other))) {
+      giveUp();
+      throw inUse;
+    }
+    rmSync(join(dataDir, other), { force: true });
+  }
+  return giveUp;
 }

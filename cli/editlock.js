@@ -51,7 +51,7 @@ const COMMANDS = {
     operands: 1,
     help: `editlock init [folder]
   Writes a project that wrangler deploys to Cloudflare; into this folder by default.
-  --update          replace the project's Worker with this version, and keep its settings`,
+  --update          bring the project's Worker and compatibility settings to this version`,
   },
 };
 

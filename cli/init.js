@@ -1,5 +1,5 @@
 // `editlock init`
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { WORKER_DIR, manifest, wranglerConfig } from "./package.js";
 import { Refusal, codeOf } from "./refusal.js";
@@ -21,6 +21,21 @@ const PROJECT = {
 };
 
 /**
+ * A project's configuration with the runtime that this Worker needs, and the operator's own flags.
+ * @param {string} file
+ */
+function updatedConfig(file) {
+  const { compatibility_date, compatibility_flags } = wranglerConfig;
+  try {
+    const config = JSON.parse(readFileSync(file, "utf8"));
+    const flags = new Set([...compatibility_flags, ...(config.compatibility_flags ?? [])]);
+    return json({ ...config, compatibility_date, compatibility_flags: [...flags] });
+  } catch (error) {
+    throw new Refusal(`--update needs ${file} as plain JSON, to set its compatibility date (${error}).`);
+  }
+}
+
+/**
  * The project holds its own copy of the Worker, so what it deploys changes only with `--update`.
  * @param {{update?: boolean}} options
  * @param {string} folder
@@ -34,9 +49,12 @@ export function init({ update }, folder = ".") {
     const remedy = taken === COPY ? "Pass --update to replace the Worker" : "Name a new folder";
     throw new Refusal(`${join(dir, taken)} exists already. ${remedy}.`);
   }
+  const configFile = join(dir, "wrangler.json");
+  const config = update && updatedConfig(configFile);
   try {
     mkdirSync(dir, { recursive: true });
     cpSync(WORKER_DIR, join(dir, COPY), { recursive: true });
+    if (config) writeFileSync(configFile, config);
     for (const [name, content] of update ? [] : Object.entries(PROJECT)) {
       if (!existsSync(join(dir, name))) writeFileSync(join(dir, name), content);
     }

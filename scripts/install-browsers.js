@@ -1,4 +1,4 @@
-// Installs the browsers and fonts that the tests need where that takes no password, and otherwise says what to install.
+// Installs the browsers and fonts that the tests need as root or in CI, and otherwise says what to install.
 import { spawnSync } from "node:child_process";
 import { Refusal, command } from "../cli/refusal.js";
 import { BROWSERS, findBrowser, findProgram } from "./browsers.js";
@@ -24,9 +24,14 @@ function missing() {
 await command(() => {
   const packages = missing();
   if (packages.length === 0) return;
-  const asRoot = process.getuid?.() === 0 ? [] : ["sudo", "-n"];
+  const isRoot = process.getuid?.() === 0;
+  const asRoot = isRoot ? [] : ["sudo", "-n"];
   const [program, ...apt] = [...asRoot, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"];
-  if (findProgram(["apt-get"]) && spawnSync(program, [...apt, "update"]).status === 0) {
+  if (
+    (isRoot || process.env.CI) &&
+    findProgram(["apt-get"]) &&
+    spawnSync(program, [...apt, "update"]).status === 0
+  ) {
     console.error(`editlock: installing ${packages.join(", ")} with apt-get`);
     try {
       return void run(program, [...apt, "install", "--yes", "--no-install-recommends", ...packages]);
@@ -35,6 +40,6 @@ await command(() => {
     }
   }
   throw new Refusal(
-    `install ${packages.join(", ")} (Debian's names). For a browser that is not on PATH, set CHROMIUM_BIN or FIREFOX_BIN.`,
+    `browsers or fonts are missing. On Debian: sudo apt-get install ${packages.join(" ")}\nFor a browser that is not on PATH, set CHROMIUM_BIN or FIREFOX_BIN.`,
   );
 });

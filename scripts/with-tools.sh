@@ -8,6 +8,8 @@ NODE=24.16.0
 NODE_MIN=22.19
 DOTNET_SDK=10.0.100
 DOTNET_RUNTIME=10.0.0
+OPENSSL=3.6.5
+PYTHON=3.12.15
 WORKER_BUILD=0.8.7
 CARGO_MUTANTS=27.1.0
 SCHEMATHESIS=4.32.5
@@ -82,14 +84,33 @@ need_node() {
 cargo_tool() {
     if [ ! -x "$CACHE/$1-$2/bin/$3" ]; then
         say "installing $1 $2 into $CACHE (once; a minute or two)"
-        cargo install --quiet --debug --locked --root "$CACHE/$1-$2" --bin "$3" "$1@$2" >&2
+        cargo install --quiet --debug --locked --root "$CACHE/$1-$2" --bin "$3" "$1@$2" >&2 || exit 1
     fi
     PATH=$CACHE/$1-$2/bin:$PATH
 }
 
+# On Linux worker-build links OpenSSL, for downloads that it never makes here.
+openssl_for_cargo() {
+    [ "$(uname)" != Linux ] || [ -n "${OPENSSL_DIR:-}" ] || pkg-config --exists openssl 2>/dev/null && return
+    [ -d "$CACHE/openssl/include/openssl" ] || conda_forge openssl openssl=$OPENSSL ||
+        refuse "install pkg-config and OpenSSL's headers (Debian: pkg-config libssl-dev), or micromamba."
+    export OPENSSL_DIR="$CACHE/openssl" RUSTFLAGS="-C link-arg=-Wl,-rpath,$CACHE/openssl/lib"
+}
+
 need_wasm() {
+    if [ ! -x "$CACHE/worker-build-$WORKER_BUILD/bin/worker-build" ]; then
+        (openssl_for_cargo && cargo_tool worker-build $WORKER_BUILD worker-build) || exit 1
+    fi
     cargo_tool wasm-bindgen-cli "$WASM_BINDGEN" wasm-bindgen
     cargo_tool worker-build $WORKER_BUILD worker-build
+}
+
+# Each clippy version has its own lints, so only the pinned one's warnings are errors.
+need_clippy() {
+    case $(rustc --version) in
+    "rustc ${RUST%.*}."*) LAST_ARGUMENTS="-- -D warnings" ;;
+    *) LAST_ARGUMENTS="-- --cap-lints warn" ;;
+    esac
 }
 
 need_mutants() { cargo_tool cargo-mutants $CARGO_MUTANTS cargo-mutants; }
@@ -108,21 +129,26 @@ need_dotnet() {
         refuse "install the .NET ${DOTNET_SDK%%.*} SDK, or micromamba."
 }
 
+python_serves() { python3 -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; }
+
 need_schemathesis() {
     venv=$CACHE/schemathesis-$SCHEMATHESIS
     if [ ! -x "$venv/bin/schemathesis" ]; then
+        python_serves || serves_from python_serves "$CACHE/python/bin" ||
+            { conda_forge python python=$PYTHON && serves_from python_serves "$CACHE/python/bin"; } ||
+            refuse "install Python 3.10 or later with venv (Debian: python3-venv), or micromamba."
         say "installing schemathesis $SCHEMATHESIS into $venv"
-        python3 -m venv --clear "$venv" >&2 &&
-            "$venv/bin/pip" install --quiet --disable-pip-version-check "schemathesis==$SCHEMATHESIS" >&2 ||
-            refuse "install Python 3.10 or later, with venv and pip (Debian: python3-venv)."
+        python3 -m venv --clear "$venv" >&2
+        "$venv/bin/pip" install --quiet --disable-pip-version-check "schemathesis==$SCHEMATHESIS" >&2
     fi
     PATH=$venv/bin:$PATH
 }
 
+LAST_ARGUMENTS=
 while [ "$1" != -- ]; do
     "need_$1"
     shift
 done
 shift
 export PATH
-exec "$@"
+exec "$@" $LAST_ARGUMENTS

@@ -31,6 +31,9 @@ export const amount = (what, value, unit, target = {}) => [
   ...verdict(value, target, unit && ` ${unit}`),
 ];
 
+/** Counts and sizes do not depend on the machine, so a miss of one fails the run. */
+export const missesAmount = ([, , against, , , result]) => !against && result === "**missed**";
+
 export const HEADINGS = ["what", "editlock", "against", "ratio", "target", "result"];
 const line = (cells) => `| ${cells.join(" | ")} |`;
 export const table = (headings, rows) => [headings, headings.map(() => "---"), ...rows].map(line).join("\n");

@@ -4,7 +4,7 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { version as workerd } from "workerd";
 import { Refusal, command } from "../../cli/refusal.js";
 import { millis } from "./measure.js";
-import { HEADINGS, table } from "./report.js";
+import { HEADINGS, missesAmount, table } from "./report.js";
 import { calls, heartbeat, steps } from "./sections/calls.js";
 import { crowd, watchers } from "./sections/crowd.js";
 import { adminConsole, badges, download } from "./sections/pages.js";
@@ -56,6 +56,7 @@ await command(async () => {
     });
     console.error(`${name}: ${Math.round(time / 1000)} s`);
   }
+  if (results.some(missesAmount)) process.exitCode = 1;
   console.log(
     [`\nMeasured on ${machine}; workerd ${workerd}.`, table(HEADINGS, results), ...notes].join("\n\n"),
   );

@@ -51,29 +51,27 @@ export class Servers {
     const onLog = (line) => line.startsWith('{"level":"info"') || console.error(line);
     const server = await startService({ onLog, ...options });
     // workerd closes a connection that has been idle for 5 s; never send on one that it may be closing.
-    const agent = new Agent({ keepAlive: true, timeout: 3000 });
+    const agent = new Agent({ keepAlive: true, maxSockets: 32, timeout: 3000 });
     this.atEnd(() => server.stop());
     server.call = fastCaller(server.port, agent, "/");
-    /** `count` users' callers: `call(path, body)` posts, `call(path)` gets. */
-    server.users = (count, { space = "test", ...claims } = {}) =>
+    /**
+     * `count` callers, each with a ticket never seen before: `call(path, body)` posts, `call(path)` gets.
+     * They are `people` users in turn.
+     */
+    server.users = (count, { people = count, ...claims } = {}) =>
       Promise.all(
         range(count).map(async (index) => {
-          const ticket = await server.ticket({
-            sub: `user-${index}`,
-            name: `User ${index}`,
-            role: "server",
-            space,
-            ...claims,
-          });
-          return fastCaller(server.port, agent, `/v1/spaces/${space}/`, ticket);
+          const user = { sub: `user-${index % people}`, name: `User ${index % people}` };
+          const ticket = await server.ticket({ ...user, role: "server", jti: randomUUID(), ...claims });
+          return fastCaller(server.port, agent, "/v1/spaces/test/", ticket);
         }),
       );
     server.admin = async (claims) => (await server.users(1, { sub: "admin", role: "admin", ...claims }))[0];
     return server;
   }
 
-  product() {
-    return this.#start();
+  product(env) {
+    return this.#start({ env });
   }
 
   baseline() {

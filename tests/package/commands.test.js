@@ -3,7 +3,7 @@ import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { jwtVerify } from "jose";
-import { ROOT, WORKER_DIR } from "../../cli/package.js";
+import { ROOT, WORKER_DIR, wranglerConfig } from "../../cli/package.js";
 import { newSecret } from "../support/service.js";
 import { exec, newFolder, succeed } from "./cli.js";
 
@@ -71,7 +71,7 @@ test("help needs no secret", async () => {
   assert.match(await succeed([...EDITLOCK, "init", "-h"]), /^editlock init/);
 });
 
-test("init overwrites nothing, and --update replaces only the Worker", async () => {
+test("init overwrites nothing, and --update replaces only the Worker and its runtime settings", async () => {
   const dir = newFolder();
   const read = (name) => readFileSync(join(dir, name), "utf8");
   assert.match((await exec([...EDITLOCK, "init", "--update", dir])).stderr, /no editlock-worker to update/);
@@ -80,8 +80,17 @@ test("init overwrites nothing, and --update replaces only the Worker", async () 
   for (const name of ["wrangler.json", "editlock-worker/index.js"]) writeFileSync(join(dir, name), "mine");
   assert.match((await exec([...EDITLOCK, "init", dir])).stderr, /exists already. Pass --update/);
   assert.equal(read("editlock-worker/index.js"), "mine");
+  assert.match((await exec([...EDITLOCK, "init", "--update", dir])).stderr, /as plain JSON/);
+  assert.equal(read("editlock-worker/index.js"), "mine");
+  const own = { name: "locks", compatibility_date: "2025-01-01", compatibility_flags: ["nodejs_compat"] };
+  writeFileSync(join(dir, "wrangler.json"), JSON.stringify(own));
   await editlock("init", "--update", dir);
-  assert.deepEqual([read("package.json"), read("wrangler.json")], ["mine", "mine"]);
+  assert.equal(read("package.json"), "mine");
+  assert.deepEqual(JSON.parse(read("wrangler.json")), {
+    name: "locks",
+    compatibility_date: wranglerConfig.compatibility_date,
+    compatibility_flags: [...wranglerConfig.compatibility_flags, "nodejs_compat"],
+  });
   assert.equal(read("editlock-worker/index.js"), readFileSync(join(WORKER_DIR, "index.js"), "utf8"));
 
   const other = newFolder();

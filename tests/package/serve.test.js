@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { claimFolder } from "../../cli/claim.js";
 import { ROOT } from "../../cli/package.js";
 import { filesAt } from "../../scripts/fresh.js";
 import { httpCaller } from "../support/http.js";
@@ -54,6 +55,21 @@ test("a second service gets neither the port nor the data folder, and the first 
     /Another editlock service is using/,
   );
   assert.equal((await acquire(first, "ann")).status, 200);
+});
+
+test("of several starts at once after a crash, no two get the folder", async () => {
+  const env = settings();
+  const crashed = await startCommand(SERVE, { env });
+  crashed.child.kill("SIGKILL");
+  await crashed.allGone();
+  const starts = await Promise.allSettled(
+    [1, 2, 3, 4].map(() => claimFolder(env.EDITLOCK_DATA, newFolder())),
+  );
+  const winners = starts.filter(({ status }) => status === "fulfilled");
+  assert.ok(winners.length <= 1);
+  for (const { reason } of starts) if (reason) assert.match(reason.message, /Another editlock service/);
+  for (const { value: giveUp } of winners) giveUp();
+  await startCommand(SERVE, { env });
 });
 
 for (const [how, end, code] of [

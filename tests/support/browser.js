@@ -19,7 +19,7 @@ const NO_THROTTLING = [
 
 /**
  * Launches headless "chromium" or "firefox" with an empty profile; other options go to Puppeteer.
- * With `throttling`, a Chromium tab that is hidden (bring another to the front) for 10 s gets one timer tick a minute.
+ * With `throttling`, a Chromium tab that is hidden (bring another to the front) for up to a minute gets one timer tick a minute.
  */
 export function launchBrowser(name = "chromium", { throttling = false, args = [], ...options } = {}) {
   const executablePath = findBrowser(name);

@@ -1,6 +1,7 @@
 // Server CPU for each kind of call.
+import { freePort, newWebhookSecret } from "../../support/service.js";
 import { connectEditors } from "../editors.js";
-import { cpuEach, inParallel, interleave, mapValues, median, medians, range } from "../measure.js";
+import { cpuEach, inParallel, interleave, median, medians, range } from "../measure.js";
 import { amount, ratio } from "../report.js";
 
 const CALLS = 2000;
@@ -10,6 +11,12 @@ const DAY = 86_400_000;
 
 const bareWrite = (baseline) => () =>
   cpuEach(baseline, CALLS, (index) => baseline.call("one/write", { resource: `orders/${index}` }));
+
+/** One call for each lock. A backend signs a ticket for every call, so none is in the Worker's cache. */
+async function cpuPerCall(service, locks, job) {
+  const callers = await service.users(locks.length, { people: 100 });
+  return cpuEach(service, locks.length, (index) => job(callers[index], locks[index]));
+}
 
 export async function heartbeat(servers) {
   const [service, baseline, counted] = [
@@ -32,14 +39,12 @@ export async function heartbeat(servers) {
 
 export async function calls(servers) {
   const [service, baseline] = [await servers.product(), await servers.baseline()];
-  const users = await service.users(100);
-  const as = (index) => users[index % users.length];
   const results = await interleave(
     {
       bare: bareWrite(baseline),
       async product(round) {
         const held = range(CALLS).map((index) => ({ resource: `orders/${round}-${index}` }));
-        const each = (job) => cpuEach(service, CALLS, (index) => job(as(index), held[index]));
+        const each = (job) => cpuPerCall(service, held, job);
         return {
           acquire: await each(async (call, lock) => (lock.token = (await call("acquire", lock)).token)),
           verify: await each((call, lock) => call("verify", { ...lock, version: 1 })),
@@ -62,48 +67,63 @@ export async function calls(servers) {
 }
 
 export async function steps(servers) {
-  const OPERATIONS = 96;
-  const service = await servers.product();
-  const users = await service.users(OPERATIONS);
+  const OPERATIONS = 100;
+  // A step that asks for compensation needs a webhook. Nothing is undone here, so none is sent.
+  const service = await servers.product({
+    EDITLOCK_WEBHOOK_URL: `http://127.0.0.1:${await freePort()}/`,
+    EDITLOCK_WEBHOOK_SECRET: newWebhookSecret(),
+  });
   let serial = 0;
-  const acquire = async (call) => {
-    const resource = `orders/${serial++}`;
-    return { resource, token: (await call("acquire", { resource, ttl_ms: DAY })).token };
-  };
-  const start = () =>
-    inParallel(OPERATIONS, async (index) => {
-      const lock = await acquire(users[index]);
-      await users[index]("operations/start", lock);
-      return lock;
+  async function start() {
+    const locks = range(OPERATIONS).map(() => ({ resource: `orders/${serial++}` }));
+    const acquire = await cpuPerCall(service, locks, async (call, lock) => {
+      lock.token = (await call("acquire", { ...lock, version: 1, ttl_ms: DAY })).token;
     });
-  /** The mean CPU of a step's two calls. */
-  const step = async (locks, number) =>
-    (await cpuEach(service, OPERATIONS, async (index) => {
-      const [call, lock] = [users[index], locks[index]];
-      const { marker } = await call("operations/begin-step", {
+    await cpuPerCall(service, locks, (call, lock) => call("operations/start", lock));
+    return { locks, acquire };
+  }
+  async function step(locks, step) {
+    const markers = new Map();
+    const begin = await cpuPerCall(service, locks, async (call, lock) => {
+      const body = { ...lock, step, version: step, compensate: true, data: { quantity: 3 } };
+      markers.set(lock, (await call("operations/begin-step", body)).marker);
+    });
+    const finish = await cpuPerCall(service, locks, (call, lock) =>
+      call("operations/finish-step", {
         ...lock,
-        step: number,
-        data: { quantity: 3 },
-      });
-      await call("operations/finish-step", { ...lock, marker, data: { reserved: true } });
-    })) / 2;
+        marker: markers.get(lock),
+        version: step + 1,
+        data: { reserved: true },
+      }),
+    );
+    return { begin, finish };
+  }
 
   // The long operations' steps 100 to 134 alternate with new operations' first steps.
   const long = await start();
-  for (const number of range(99)) await step(long, number + 1);
-  let next = 100;
+  for (const number of range(99)) await step(long.locks, number + 1);
   const results = await interleave(
     {
-      acquire: () => cpuEach(service, 2 * OPERATIONS, (index) => acquire(users[index % OPERATIONS])),
-      first: async () => step(await start(), 1),
-      late: () => step(long, next++),
+      async first() {
+        const { locks, acquire } = await start();
+        return { acquire, ...(await step(locks, 1)) };
+      },
+      late: (round) => step(long.locks, 100 + round),
     },
     { rounds: 35, warmUp: 0 },
   );
-  const cpu = mapValues(results, median);
-  return [
-    ratio("server CPU per step call", cpu.first, ["`acquire`", cpu.acquire], "µs", { atMost: 1.5 }),
+  const cpu = (side, call) => median(results[side].map((result) => result[call]));
+  return ["begin", "finish"].flatMap((call) => [
+    ratio(
+      `server CPU per \`${call}-step\``,
+      cpu("first", call),
+      ["`acquire`", cpu("first", "acquire")],
+      "µs",
+      { atMost: 1.5 },
+    ),
     // "No slower", with a tenth allowed for the spread between rounds.
-    ratio("the same from step 100 on", cpu.late, ["step 1", cpu.first], "µs", { atMost: 1.1 }),
-  ];
+    ratio("the same from step 100 on", cpu("late", call), ["step 1", cpu("first", call)], "µs", {
+      atMost: 1.1,
+    }),
+  ]);
 }

@@ -4,17 +4,7 @@ import { once } from "node:events";
 import WebSocket from "ws";
 import { sleep } from "../../support/wait.js";
 import { connectEditors, lostLocks } from "../editors.js";
-import {
-  inParallel,
-  interleave,
-  mapValues,
-  median,
-  medians,
-  millis,
-  openFilesLimit,
-  quantile,
-  range,
-} from "../measure.js";
+import { inParallel, median, medians, millis, openFilesLimit, quantile, range } from "../measure.js";
 import { amount, figure, ratio } from "../report.js";
 
 /** workerd puts an object to sleep after 10 s without an event. */
@@ -59,10 +49,32 @@ export async function watchers(servers) {
   ];
 }
 
+/**
+ * Opens a live list over the editors, which makes the alarm check their leases, and times `acquire`s meanwhile.
+ * They are sent at a fixed pace, so a pause of the space counts against every call that it delays.
+ */
+async function underWatch({ service, acquire, editors }, durationMs) {
+  const list = await service.socket({ sub: "supervisor", role: "viewer" });
+  const names = editors.map(({ page }) => page.resource);
+  while (names.length > 0) await list.watch(names.splice(0, 1000));
+  await inParallel(1000, acquire, 1);
+  const calls = [];
+  const { alarms } = await service.count(async () => {
+    const pace = setInterval(() => calls.push(acquire().catch((error) => error)), 10);
+    await sleep(durationMs);
+    clearInterval(pace);
+    await Promise.all(calls);
+  });
+  assert.ok(alarms > 0 && !list.ended, "no alarm checked the leases");
+  const times = await Promise.all(calls);
+  assert.ifError(times.find((time) => time instanceof Error));
+  return times;
+}
+
 export async function crowd(servers) {
   const TTL = 20_000;
   // workerd takes two descriptors for each connection, and needs some for itself.
-  const size = Math.min(10_000, Math.floor(openFilesLimit() / 2) - 50);
+  const size = Math.min(10_000, Math.floor(openFilesLimit() / 2) - 60);
   const editors = `${figure(size)} editors${size < 10_000 ? " (the open-file limit allows no 10,000)" : ""}`;
   async function space(count) {
     const service = await servers.counted();
@@ -75,14 +87,8 @@ export async function crowd(servers) {
     return { service, acquire, editors: await connectEditors(service, count, { ttl: TTL, steady: true }) };
   }
   const spaces = { few: await space(100), many: await space(size) };
-  const threeLeases = sleep(3 * TTL);
 
-  const latencies = await interleave(
-    mapValues(spaces, ({ acquire }) => acquire),
-    { warmUp: 1000, rounds: 3000 },
-  );
-  const p99 = mapValues(latencies, (times) => quantile(times, 0.99));
-
+  // Before the list opens, since its alarms keep a space awake.
   const wakings = { few: [], many: [] };
   for (const round of range(5)) {
     await sleep(FALL_ASLEEP_MS);
@@ -94,13 +100,20 @@ export async function crowd(servers) {
     }
   }
   assert.ok(wakings.few.length && wakings.many.length, "a space never fell asleep");
-  await threeLeases;
 
+  const [few, many] = await Promise.all([spaces.few, spaces.many].map((space) => underWatch(space, 3 * TTL)));
   const lost = await lostLocks(spaces.many.editors);
   const stats = await (await spaces.many.service.admin())("stats");
   return [
     amount(`false expiries in three lease times among ${editors}`, lost, "", { atMost: 0 }),
-    ratio("`acquire` p99 among them", p99.many, ["100 editors", p99.few], "ms", { atMost: 2 }),
+    ratio(
+      "`acquire` p99 among them, with a live list",
+      quantile(many, 0.99),
+      ["100 editors", quantile(few, 0.99)],
+      "ms",
+      { atMost: 2 },
+    ),
+    ratio("the slowest", quantile(many, 1), ["100 editors", quantile(few, 1)], "ms"),
     ratio(
       "waking and answering among them",
       median(wakings.many),

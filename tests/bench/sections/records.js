@@ -5,22 +5,25 @@ import { amount, ratio } from "../report.js";
 const MB = 1e6;
 const PAST_EVERY_RETENTION_MS = 31 * 86_400_000;
 
-async function cycle(call, resource, prefix = "") {
-  const { token } = await call(`${prefix}acquire`, { resource });
-  await call(`${prefix}release`, { resource, token });
+async function cycle(resource, acquirer, releaser = acquirer, prefix = "") {
+  const { token } = await acquirer(`${prefix}acquire`, { resource });
+  await releaser(`${prefix}release`, { resource, token });
 }
 
 const perSecond = async (count, job) => (count * 1000) / (await millis(() => inParallel(count, job)));
 
 export async function records(servers) {
   const [service, baseline] = [await servers.product(), await servers.baseline()];
-  const users = await service.users(32);
   const rate = await medians(
     {
       // Fewer, since each keeps its files open while it is awake.
-      bare: (round) => perSecond(300, (index) => cycle(baseline.call, "it", `${round}-${index}/`)),
-      product: (round) =>
-        perSecond(1500, (index, client) => cycle(users[client], `orders/${round}-${index}`)),
+      bare: (round) =>
+        perSecond(300, (index) => cycle("it", baseline.call, baseline.call, `${round}-${index}/`)),
+      async product(round) {
+        // A new ticket for every call, signed before the clock starts.
+        const [first, second] = await Promise.all([0, 1].map(() => service.users(1500, { people: 100 })));
+        return perSecond(1500, (index) => cycle(`orders/${round}-${index}`, first[index], second[index]));
+      },
     },
     { warmUp: 2 },
   );
@@ -43,7 +46,7 @@ export async function cycles(servers) {
   const users = await service.users(32, lasting);
   const admin = await service.admin(lasting);
   async function half(name) {
-    await inParallel(HALF, (index, client) => cycle(users[client], `orders/${name}-${index}`));
+    await inParallel(HALF, (index, client) => cycle(`orders/${name}-${index}`, users[client]));
     const stats = await admin("stats");
     const resident = residentBytes(service.pid);
     const { rows } = await service.call(`bench/pass-time?space=test&ms=${PAST_EVERY_RETENTION_MS}`);
