@@ -57,16 +57,19 @@ impl Client {
     pub fn new(url: &str, space: &str, secret: &str) -> Result<Self, Error> {
         let url = url.trim().trim_end_matches('/');
         let wrong_url = invalid("the service's address");
+        let mut agent = Agent::config_builder().http_status_as_error(false).max_redirects(0);
         match url.parse::<Uri>().ok().as_ref().and_then(Uri::scheme_str) {
             Some("https") if !cfg!(feature = "tls") => {
                 return Err(wrong_url("https needs the `tls` feature"));
             }
-            Some("http" | "https") => {}
+            Some("https") => {}
+            // The environment's proxy could read the tickets, and could not reach a service on this machine.
+            Some("http") => agent = agent.proxy(None),
             _ => return Err(wrong_url("must be an http:// or https:// URL")),
         }
         Name::new(space).map_err(invalid("the space"))?;
         Ok(Self {
-            agent: Agent::config_builder().http_status_as_error(false).max_redirects(0).build().into(),
+            agent: agent.build().into(),
             endpoint: format!("{url}/v1/spaces/{}", utf8_percent_encode(space, ESCAPED)),
             space: space.into(),
             secret: Secret::new(secret).map_err(invalid("the secret"))?,
@@ -111,9 +114,7 @@ impl Client {
     /// For logout: frees the login's locks and refuses its tickets.
     pub fn end_session(&self, login: &Login) -> Result<SessionEnded, Error> {
         let sid = Name::new(login.sid.clone().unwrap_or_default()).map_err(invalid("the login's sid"))?;
-        // A ticket of the login that is ending would be refused on a retry.
-        let outside = Login { user: login.user.clone(), sid: None };
-        self.acting_for(&outside).call::<endpoint::EndSession>(&EndSession { sid })
+        self.acting_for(login).call::<endpoint::EndSession>(&EndSession { sid })
     }
 }
 

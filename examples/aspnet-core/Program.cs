@@ -30,8 +30,10 @@ app.MapGet("/lock-ticket", (string? resource, HttpContext context, EditlockSetti
 app.MapPost("/webhooks/editlock", async (HttpRequest request, EditlockSettings settings, Steps steps) =>
 {
     if (await Webhook.Read(request, settings) is not { } message) return Results.Unauthorized();
-    if (message is { Type: "step.compensate", Data: { Step: { } step } data })
-        await steps.Compensate(data.Resource, step.Marker);
+    if (message is not { Type: "step.compensate", Data: { Step: { } step } data }) return Results.NoContent();
+    // A 2xx would log another space's step as undone.
+    if (data.Space != settings.Space) return Results.NotFound();
+    await steps.Compensate(data.Resource, step.Marker);
     return Results.NoContent();
 });
 

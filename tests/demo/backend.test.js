@@ -124,14 +124,14 @@ test("a step cannot be skipped", async () => {
   assert.deepEqual(desk.taken(id), { ...NOTHING, quantity: 2 });
 });
 
-test("a compensation with a wrong signature undoes nothing", async () => {
+test("a compensation with a wrong signature or space undoes nothing", async () => {
   const { id } = await reserved();
   const [step] = await stepsOf(id);
   const at = new Date();
   const [event, user] = ["step.compensate", { id: "alice", name: "Alice" }];
   const data = { space: desk.space, seq: 1, at, event, resource: `orders/${id}`, user, step };
-  const body = JSON.stringify({ type: event, timestamp: at, data });
-  const deliver = async (secret) => {
+  const deliver = async (secret, space = desk.space) => {
+    const body = JSON.stringify({ type: event, timestamp: at, data: { ...data, space } });
     const headers = {
       "webhook-id": "one",
       "webhook-timestamp": Math.floor(at / 1000),
@@ -140,6 +140,7 @@ test("a compensation with a wrong signature undoes nothing", async () => {
     return (await fetch(`${desk.url}/webhooks/editlock`, { method: "POST", headers, body })).status;
   };
   assert.equal(await deliver(`whsec_${btoa("another secret, just as long")}`), 400);
+  assert.equal(await deliver(desk.webhookSecret, "another"), 404);
   assert.equal(markerState(step), "done");
   assert.equal(await deliver(desk.webhookSecret), 204);
   assert.equal(markerState(step), "undone");

@@ -49,6 +49,11 @@ public sealed class EditlockClient(HttpClient http, EditlockSettings settings)
             {
                 // A lost connection or a timeout: try again.
             }
+            catch (JsonException)
+            {
+                // Some proxy's page, not the service's answer.
+                break;
+            }
         }
         throw new EditlockException(new("unavailable", "The lock service cannot be reached. Try again."));
     }

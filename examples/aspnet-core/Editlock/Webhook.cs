@@ -29,4 +29,4 @@ public sealed record Webhook(string Type, WebhookData Data)
     }
 }
 
-public sealed record WebhookData(string Resource, Attempt? Step);
+public sealed record WebhookData(string Space, string Resource, Attempt? Step);

@@ -194,7 +194,8 @@ impl<H: Host> Tx<'_, H> {
 
     pub(super) fn finish_step(&mut self, ticket: &Ticket, request: &FinishStep) -> Outcome<OperationAnswer> {
         self.with(&request.resource, |tx, entry| {
-            let running = entry.running_for(ticket, &request.token, request.version)?;
+            // The step has committed, whatever was saved since, so its version is only a report.
+            let running = entry.running_for(ticket, &request.token, None)?;
             if running.public.open_marker.as_deref() != Some(&request.marker) {
                 return Err(running.refuse(Code::StepOutOfTurn, "No step is begun with this `marker`."));
             }

@@ -218,3 +218,14 @@ fn a_late_step_costs_what_the_first_did_and_their_number_is_limited() {
     refused(begin(&mut w, &token, 6), Code::TooManySteps);
     complete(&mut w, &token).unwrap();
 }
+
+#[test]
+fn a_committed_step_is_finished_though_a_newer_version_was_saved_since() {
+    let mut w = World::new();
+    let (token, _) = w.start(&ann(), json!({}));
+    let marker = begin(&mut w, &token, 1).unwrap()["marker"].clone();
+    w.save(&cat(), 3);
+    let report = json!({"token": token, "marker": marker, "version": 2});
+    assert_eq!(w.on_doc(&ann(), "operations/finish-step", report).unwrap()["operation"]["step"], 2);
+    assert_eq!(w.status()["version"], "3");
+}

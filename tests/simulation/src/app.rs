@@ -51,6 +51,15 @@ impl App {
         (self.forms.len() - 1, self.rows[resource].version)
     }
 
+    pub fn version(&self, resource: usize) -> u64 {
+        self.rows[resource].version
+    }
+
+    /// A write that comes from no form.
+    pub fn raise(&mut self, resource: usize) -> u64 {
+        self.write(resource).version
+    }
+
     fn write(&mut self, resource: usize) -> Row {
         self.contents += 1;
         let row = &mut self.rows[resource];

@@ -91,7 +91,15 @@ mod tests {
         let (tally, failed) = run_seeds(0, 1_000);
         assert!(failed.is_empty(), "failing seeds: {failed:?}");
         let events = ["Expired", "HandedOver", "TakenOver", "Forced", "SessionEnded", "Forgotten"];
-        let operations = ["Completed", "Compensate", "NeedsAttention", "Retried", "Compensated"];
+        let operations = [
+            "Completed",
+            "Compensate",
+            "NeedsAttention",
+            "Retried",
+            "Compensated",
+            "operations resumed",
+            "open steps settled",
+        ];
         let rest = [
             "restarts",
             "hibernations",

@@ -124,7 +124,9 @@ impl World {
             }
             record.saves.retain(|(by, from, _)| by != user || *from >= saved.version.get());
         } else if let Call::FinishStep(step) = call {
-            self.oracle.records[index(&step.resource)].saves.clear();
+            let record = &mut self.oracle.records[index(&step.resource)];
+            record.version = record.version.max(step.version.map_or(0, lock_core::Version::get));
+            record.saves.clear();
         }
         self.flush();
         let names = match call {

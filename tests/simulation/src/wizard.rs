@@ -1,9 +1,12 @@
 //! A three-step operation with the marker recipe, its webhook receiver, and the administrator who minds it.
 
+use std::collections::BTreeSet;
+
 use lock_core::{
-    api::{Event, EventType, Role},
+    api::{Code, Event, EventType, Role},
     limits::{HOUR, SECOND},
     space::{Failure, Post},
+    ticket::Ticket,
 };
 use serde_json::{Value, json};
 
@@ -17,7 +20,7 @@ const STEPS: u64 = 3;
 /// What the application's marker table says of one attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marker {
-    Applied,
+    Applied { step: u64, version: u64 },
     Undone,
 }
 
@@ -37,31 +40,73 @@ impl Sim {
         };
         self.call(&ticket, "operations/reopen", json!({ "resource": name })).await.ok();
         let start = with(json!({ "steps": STEPS, "resume_ms": 3 * SECOND }));
-        if self.call(&ticket, "operations/start", start).await.is_err() {
-            return;
-        }
-        for step in 1..=STEPS {
-            match self.with(|world| world.rng.u8(..10)) {
+        // An earlier wizard's operation is resumed where it stopped.
+        let mut step = match self.call(&ticket, "operations/start", start).await {
+            Ok(_) => 1,
+            Err(problem) => match problem.facts.operation {
+                Some(operation) => self.with(|world| {
+                    world.count("operations resumed");
+                    operation.step.into()
+                }),
+                None => return,
+            },
+        };
+        while step <= STEPS {
+            match self.with(|world| world.rng.u8(..12)) {
                 0 => return,
                 1 => return drop(self.call(&ticket, "operations/cancel", with(json!({}))).await),
+                2 => step = (step - 1).max(1),
                 _ => {}
             }
-            let begin = with(json!({ "step": step, "compensate": true, "hold_ms": 2 * SECOND }));
-            let Ok(attempt) = self.call(&ticket, "operations/begin-step", begin).await else { return };
-            self.sleep(self.with(|world| world.delay() * 3)).await;
-            let marker = attempt["marker"].as_str().expect("a step has a marker");
-            // A compensation that came first has left its marker, and the step aborts.
-            let applied =
-                self.with(|world| *world.app.markers.entry(marker.into()).or_insert(Marker::Applied));
-            if applied == Marker::Undone || self.with(|world| world.chance(world.weather.loss_percent)) {
-                return;
-            }
-            if self.call(&ticket, "operations/finish-step", with(json!({ "marker": marker }))).await.is_err()
-            {
-                return;
+            let Some(report) = self.attempt(&ticket, resource, step, &with).await else { return };
+            match self.call(&ticket, "operations/finish-step", with(report)).await {
+                Ok(answer) => step = answer["operation"]["step"].as_u64().expect("it says what is next"),
+                Err(problem) => {
+                    let stuck = problem.code == Code::StaleVersion;
+                    return self
+                        .with(|world| world.check(!stuck, "promise 4: a committed step cannot be finished"));
+                }
             }
         }
         self.call(&ticket, "operations/complete", with(json!({}))).await.ok();
+    }
+
+    /// Begins a step and runs its transaction, or settles the one that is open. Returns what to tell `finish-step`.
+    async fn attempt(
+        &self,
+        ticket: &Ticket,
+        resource: usize,
+        step: u64,
+        with: &impl Fn(Value) -> Value,
+    ) -> Option<Value> {
+        let version = self.with(|world| world.app.version(resource));
+        let begin = json!({ "step": step, "version": version, "compensate": true, "hold_ms": 2 * SECOND });
+        let (marker, commits) = match self.call(ticket, "operations/begin-step", with(begin)).await {
+            Ok(answer) => (answer["marker"].as_str()?.to_owned(), self.with(|world| world.chance(90))),
+            Err(problem) if problem.code == Code::StepOpen => {
+                self.with(|world| world.count("open steps settled"));
+                (problem.facts.operation?.open_marker?, false)
+            }
+            Err(_) => return None,
+        };
+        self.sleep(self.with(|world| world.delay() * 3)).await;
+        self.with(|world| {
+            // Whoever inserts the marker first decides: the step, its settling or its compensation.
+            if !world.app.markers.contains_key(&marker) {
+                let state = if commits {
+                    Marker::Applied { step, version: world.app.raise(resource) }
+                } else {
+                    Marker::Undone
+                };
+                world.app.markers.insert(marker.clone(), state);
+            }
+            let report = match world.app.markers[&marker] {
+                Marker::Applied { version, .. } => json!({ "marker": marker, "version": version }),
+                Marker::Undone => json!({ "marker": marker, "failed": true }),
+            };
+            // The backend may die here.
+            (!world.chance(world.weather.loss_percent)).then_some(report)
+        })
     }
 
     pub async fn deliver(self, post: Post) {
@@ -103,7 +148,7 @@ impl World {
         };
         let (operation, number) = attempt(&step.marker);
         let later_stands = self.app.markers.iter().any(|(marker, state)| {
-            *state == Marker::Applied && attempt(marker).0 == operation && attempt(marker).1 > number
+            *state != Marker::Undone && attempt(marker).0 == operation && attempt(marker).1 > number
         });
         self.check(!later_stands, "a step was compensated before a later one");
         self.app.markers.insert(step.marker.clone(), Marker::Undone);
@@ -113,7 +158,10 @@ impl World {
     pub fn check_operations(&self) {
         for (operation, outcome) in &self.oracle.operations {
             let of_it = self.app.markers.iter().filter(|(marker, _)| attempt(marker).0 == operation);
-            let applied = of_it.filter(|(_, state)| **state == Marker::Applied).count() as u64;
+            let step_of = |(_, state): (_, &Marker)| {
+                if let Marker::Applied { step, .. } = state { Some(*step) } else { None }
+            };
+            let applied = of_it.filter_map(step_of).collect::<BTreeSet<_>>().len() as u64;
             let whole =
                 matches!((outcome, applied), (EventType::Completed, STEPS) | (EventType::Compensated, 0));
             self.check(

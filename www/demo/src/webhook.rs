@@ -10,7 +10,7 @@ use axum::{
 };
 use editlock_client::{
     Login,
-    api::{Code, EventType, Resource},
+    api::{EventType, Resource},
 };
 
 use crate::{app::App, fault::Fault};
@@ -20,10 +20,14 @@ pub async fn receive(State(app): State<Arc<App>>, headers: HeaderMap, body: Byte
         Ok(event) => event,
         Err(error) => return (StatusCode::BAD_REQUEST, error.to_string()).into_response(),
     };
-    if let (EventType::Compensate, Some(step)) = (event.kind, event.data.step)
-        && event.data.space == app.store.space
-        && let Err(fault) = compensate(&app, event.data.entry.resource, &step.marker)
-    {
+    let (EventType::Compensate, Some(step)) = (event.kind, event.data.step) else {
+        return StatusCode::NO_CONTENT.into_response();
+    };
+    if event.data.space != app.store.space {
+        // A 2xx would log the step as undone. This leaves it to an administrator.
+        return (StatusCode::NOT_FOUND, "This desk has another space.").into_response();
+    }
+    if let Err(fault) = compensate(&app, event.data.entry.resource, &step.marker) {
         eprintln!("{fault}");
         // A 5xx has the service send it again.
         return (StatusCode::SERVICE_UNAVAILABLE, fault.to_string()).into_response();
@@ -33,9 +37,5 @@ pub async fn receive(State(app): State<Arc<App>>, headers: HeaderMap, body: Byte
 
 fn compensate(app: &App, resource: Resource, marker: &str) -> Result<(), Fault> {
     let Some(version) = app.store.undo(marker)? else { return Ok(()) };
-    match app.editlock.acting_for(&Login::new("desk", "Order desk")).saved(resource, version) {
-        // A late copy of a delivery: the service knows a newer version already.
-        Err(error) if error.code() == Some(Code::StaleVersion) => Ok(()),
-        reported => Ok(reported?),
-    }
+    Ok(app.editlock.acting_for(&Login::new("desk", "Order desk")).saved(resource, version)?)
 }
