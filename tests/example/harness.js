@@ -74,6 +74,7 @@ export function useExample() {
 
     return {
       url,
+      space,
       proxy,
       webhooks,
       admin,

@@ -125,14 +125,14 @@ test("a step that was left open is settled: void if it never ran, done if it com
 });
 
 test("only a recent, signed webhook is obeyed, and a step behind its compensation aborts", async (t) => {
-  const { url, signIn, books, proxy, admin } = await setUp(t);
+  const { url, space: ownSpace, signIn, books, proxy, admin } = await setUp(t);
   async function compensate(
     marker,
-    { secret = webhookSecret, at = new Date(), change = (body) => body } = {},
+    { secret = webhookSecret, space = ownSpace, at = new Date(), change = (body) => body } = {},
   ) {
     const body = JSON.stringify({
       type: "step.compensate",
-      data: { resource: "orders/1", step: { marker } },
+      data: { space, resource: "orders/1", step: { marker } },
     });
     const headers = {
       "webhook-id": "msg_1",
@@ -148,6 +148,7 @@ test("only a recent, signed webhook is obeyed, and a step behind its compensatio
   assert.equal(await compensate(marker, { secret: newWebhookSecret() }), 401);
   assert.equal(await compensate(marker, { at: new Date(Date.now() - 600_000) }), 401);
   assert.equal(await compensate(marker, { change: (body) => `${body} ` }), 401);
+  assert.equal(await compensate(marker, { space: "another" }), 404);
   assert.equal((await fetch(`${url}/webhooks/editlock`, { method: "POST" })).status, 401);
 
   // The first answer to begin-step is lost; before the retry gets it, the compensation arrives.
