@@ -8,6 +8,7 @@ import { inBrowser } from "./wasm.js";
 /** @typedef {import("../editlock.js").Status} Status */
 /** @typedef {import("../editlock.js").Problem} Problem */
 /** @typedef {import("../editlock.js").Saver} Saver */
+/** @typedef {[form: EventTarget | null, submitter: HTMLElement | null]} Submit */
 
 /** @type {Status} */
 export const UNKNOWN = {
@@ -66,21 +67,27 @@ export class Driver extends Host {
     const settings = settingsOf(options);
     if (root && !this.#named) settings.problem ||= "`for` names no element.";
     this.status = { ...UNKNOWN, version: settings.version || null };
-    /** @type {SubmitEvent | undefined} */
-    let early;
+    // The form is open while the wasm loads, so what happens in it meanwhile is told afterwards.
+    /** @type {Set<EventTarget | null>} */
+    const typed = new Set();
+    /** @type {Submit | undefined} */
+    let held;
     if (root) {
-      this.listen(root.host.getRootNode(), "submit", (event) => {
+      loadLanguage(root.host).then(() => this.call("timeout"));
+      this.listen(root.host.getRootNode(), "input submit", (event) => {
+        const { type, target, submitter } = /** @type {SubmitEvent} */ (event);
         if (this.running || !event.composedPath().includes(this.scope)) return;
-        if (Element.prototype.closest.call(event.target, "[data-editlock-ignore]")) return;
+        if (Element.prototype.closest.call(submitter ?? target, "[data-editlock-ignore]")) return;
+        if (type === "input") return void typed.add(target);
         event.preventDefault();
         event.stopImmediatePropagation();
-        early = /** @type {SubmitEvent} */ (event);
+        held = [target, submitter];
       });
     }
-    const make = () => (this.#ended ? undefined : new EditorCore(this, settings));
-    this.started = this.start(make, root && loadLanguage(root.host)).then(() => {
+    this.started = this.start(() => (this.#ended ? undefined : new EditorCore(this, settings))).then(() => {
       this.call("timeout");
-      if (early && this.running) this.submit(early);
+      for (const target of typed) this.call("input", { target });
+      if (held && this.running) this.submit(held);
     });
     try {
       // A frame is not told when the page around it navigates, but that page is.
@@ -199,8 +206,8 @@ export class Driver extends Host {
     this.call("ready");
   }
 
-  /** @param {SubmitEvent} event */
-  submit({ target, submitter }) {
+  /** @param {Submit} submit */
+  submit([target, submitter]) {
     const kept = /** @type {HTMLButtonElement | null} */ (submitter)?.form === target ? submitter : null;
     // A field named "requestSubmit" would hide the form's own method.
     HTMLFormElement.prototype.requestSubmit.call(target, kept);

@@ -32,9 +32,8 @@ export class Host {
   /**
    * Makes the wasm object, once its module has loaded.
    * @param {() => Core | undefined} make
-   * @param {Promise<unknown>} [also] Something else to wait for.
    */
-  async start(make, also) {
+  async start(make) {
     try {
       await ready;
     } catch (cause) {
@@ -42,7 +41,6 @@ export class Host {
       const detail = forbidden ? "The Content Security Policy needs 'wasm-unsafe-eval'." : `${cause}`;
       return this.report({ state: "error", error: { code: "not-loaded", detail } });
     }
-    await also;
     this.#core = make();
   }
 
@@ -194,12 +192,18 @@ export class Host {
       return { ticket: given?.ticket ?? given, status: 401 };
     }
     if (!ticketUrl) return { ticket, status: 401 };
-    const response = await fetch(this.#url(ticketUrl, { resource: this.resource }), {
-      cache: "no-store",
-      credentials: "include",
-      headers: { accept: "application/json" },
-      signal: this.#listening.signal,
-    });
+    /** @param {RequestRedirect} redirect */
+    const get = (redirect) =>
+      fetch(this.#url(ticketUrl, { resource: this.resource }), {
+        redirect,
+        cache: "no-store",
+        credentials: "include",
+        headers: { accept: "application/json" },
+        signal: this.#listening.signal,
+      });
+    // A redirect to another origin's login page fails just as a dead network does.
+    const response = await get("follow").catch(() => get("manual"));
+    if (response.type === "opaqueredirect") return { status: 401 };
     const { ok, status } = response;
     const body = await response.text();
     try {

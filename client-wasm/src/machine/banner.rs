@@ -101,6 +101,10 @@ impl<'a> Banner<'a> {
                     Some(saved) => banner.say("stale", &saved.by.name),
                     None => banner.say("deleted", ""),
                 }
+                banner.progress(editor);
+                if let Some(place) = editor.place() {
+                    banner.count("place", "", place.into());
+                }
                 banner.buttons.push("reload");
             }
             State::Lost => banner.lost(editor),
@@ -170,17 +174,22 @@ impl<'a> Banner<'a> {
 
     fn blocked(&mut self, editor: &'a Editor) {
         let theirs = editor.theirs();
-        let name = theirs.map(|theirs| theirs.holder.name.as_str());
         if let Some(theirs) = theirs {
             self.say(if theirs.own { "own" } else { "blocked" }, &theirs.holder.name);
             self.count("since", "", theirs.held_for_ms.saturating_add(editor.now() - editor.view_at()));
         }
+        self.progress(editor);
+        if let Some(theirs) = theirs {
+            self.ways_in(editor, theirs);
+        }
+    }
+
+    fn progress(&mut self, editor: &'a Editor) {
+        let theirs = editor.theirs();
+        let name = theirs.map(|theirs| theirs.holder.name.as_str());
         let progress = editor.view().operation.filter(|_| !theirs.is_some_and(|theirs| theirs.own));
         if let Some(line) = progress.and_then(|progress| Line::progress(name, progress)) {
             self.lines.push(line);
-        }
-        if let Some(theirs) = theirs {
-            self.ways_in(editor, theirs);
         }
     }
 

@@ -38,6 +38,10 @@ pub struct List {
     rows: Vec<Row>,
 }
 
+fn free(resource: String) -> Row {
+    Row { resource, holder: None, waiting: 0, operation: None }
+}
+
 impl List {
     pub fn new(now: Millis, seed: u32) -> Self {
         let link = Link::new(now, seed, limits::HEARTBEAT_TTL_MS);
@@ -54,7 +58,12 @@ impl List {
 
     /// Watches one more record, from the next `handle_*` call on.
     pub fn add(&mut self, resource: String) {
-        self.names.push(resource);
+        if resource.len() <= limits::RESOURCE_BYTES {
+            self.names.push(resource);
+        } else {
+            // Nobody can lock such a name, and the service would refuse the whole list for it.
+            self.rows.push(free(resource));
+        }
     }
 
     /// Stops watching everything that was added.
@@ -71,12 +80,7 @@ impl List {
         match self.link.handle(now, event) {
             Some(Heard::Answer { frame: Frame::Rows { rows, .. }, .. }) => {
                 for resource in self.names.get(self.known..self.asked).unwrap_or_default() {
-                    self.rows.push(Row {
-                        resource: resource.clone(),
-                        holder: None,
-                        waiting: 0,
-                        operation: None,
-                    });
+                    self.rows.push(free(resource.clone()));
                 }
                 self.known = self.asked;
                 self.rows.extend(rows);

@@ -1,5 +1,6 @@
 //! Draws a banner. Only what changed is replaced, so focus stays put and a screen reader hears only news.
 
+use lock_core::limits::NOTE_CHARS;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement, ShadowRoot};
 
@@ -72,7 +73,9 @@ impl BannerView {
         let _ = root.unchecked_ref::<Element>().prepend_with_node_1(&banner);
         let changes = dom::part("textarea", "changes");
         dom::set_attribute(&changes, "readonly", "");
-        Self { root, banner, lines, timer, actions, note: dom::part("input", "note"), changes }
+        let note = dom::part("input", "note");
+        note.unchecked_ref::<dom::Record>().set_number("maxLength", dom::number(NOTE_CHARS as u64));
+        Self { root, banner, lines, timer, actions, note, changes }
     }
 
     pub fn show(&self, host: &Host, banner: &Banner, state: State, composing: Option<&'static str>) {

@@ -66,7 +66,7 @@ fn value_of(field: &Element) -> JsValue {
         }
         values.join("\n").into()
     } else {
-        dom::get(field, if dom::flag(field, "isContentEditable") { "innerText" } else { "value" }).into()
+        dom::get(field, if dom::is(field, "[contenteditable]") { "innerText" } else { "value" }).into()
     }
 }
 
@@ -165,16 +165,19 @@ impl Draft {
         self.keep();
     }
 
-    /// The fields are on their way to be saved.
-    pub fn sending(&mut self, editor: &Editor) {
+    /// The fields of one form, or all of them, are on their way to be saved.
+    pub fn sending(&mut self, editor: &Editor, form: Option<&Element>) {
         self.sent = true;
-        for (_, entry) in &self.own {
-            entry.set_text("mark", editor.token().map_or("-", |token| token.mark()));
+        for (field, entry) in &self.own {
+            if form.is_none_or(|form| dom::contains(form, field) || dom::same(&dom::get(field, "form"), form))
+            {
+                entry.set_text("mark", editor.token().map_or("-", |token| token.mark()));
+            }
         }
         self.keep();
     }
 
-    /// Forgets all but what was typed while the save was on its way.
+    /// Forgets the saved fields, but not what was typed while the save was on its way.
     pub fn saved(&mut self, editor: &Editor) {
         self.version = dom::version_text(editor.version());
         let sent = core::mem::take(&mut self.sent);
@@ -182,9 +185,11 @@ impl Draft {
             if sent && !entry.get("mark").is_truthy() {
                 entry.set("version", &self.version);
                 self.own.push((field, entry));
+            } else {
+                self.earlier.retain(|earlier| !dom::same(&earlier.get("key"), &entry.get("key")));
             }
         }
-        self.discard();
+        self.keep();
     }
 
     pub fn discard(&mut self) {

@@ -155,7 +155,7 @@ impl EditorCore {
             }
             (Output::StartSave, ui) => {
                 if let Some(ui) = ui {
-                    ui.draft.sending(&self.editor);
+                    ui.draft.sending(&self.editor, None);
                 }
                 host.later("startSave", &status::of_editor(&self.editor));
             }

@@ -1,6 +1,7 @@
 //! All that `<edit-lock>` adds to the class: its forms, its draft, its banner and the tab's title.
 
 use gloo_timers::callback::Timeout;
+use js_sys::Array;
 use lock_core::{Millis, limits::SECOND};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, Event, ShadowRoot};
@@ -13,7 +14,7 @@ use crate::machine::{
 
 pub struct Ui {
     pub draft: Draft,
-    /// The last submit event that was held back.
+    /// The form and the submitter of the last submit that was held back.
     pub held_submit: JsValue,
     host: Host,
     element: Element,
@@ -54,7 +55,8 @@ impl Ui {
     pub fn handle(&mut self, editor: &mut Editor, now: Millis, name: &str, event: &Event) -> Option<Command> {
         let target = || dom::get(event, "target").unchecked_into::<Element>();
         match name {
-            "input" | "change" if self.forms.guards(&target()) => {
+            // The banner's own note reports its input as the element's.
+            "input" | "change" if self.forms.guards(&target()) && !dom::same(&target(), &self.element) => {
                 self.draft.record(&self.forms, target());
                 self.copied = false;
                 return Some(Command::Typing);
@@ -64,14 +66,14 @@ impl Ui {
                 let exempt = submitter.is_truthy() && !self.forms.guards(submitter.unchecked_ref());
                 if exempt {
                 } else if editor.handle_submit(now) {
-                    self.draft.sending(editor);
+                    self.draft.sending(editor, Some(&target()));
                 } else {
                     event.prevent_default();
                     event.stop_immediate_propagation();
-                    self.held_submit = event.into();
+                    self.held_submit = Array::of2(&target(), &submitter).into();
                 }
             }
-            "formdata" if self.forms.guards(&target()) => self.draft.sending(editor),
+            "formdata" if self.forms.guards(&target()) => self.draft.sending(editor, Some(&target())),
             "mutation" => self.forms.changed(event),
             "copied" => self.copied = true,
             "copy-failed" => self.banner.reveal(&self.draft.text()),

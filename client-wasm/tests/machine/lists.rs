@@ -104,3 +104,9 @@ fn without_a_socket_it_polls() {
     watching.run(4_000);
     assert_eq!(watching.asked, [(3, true); 3]);
 }
+
+#[test]
+fn a_name_too_long_to_lock_is_free_and_spoils_no_other() {
+    let watching = Watching::new(true, orders(2).chain(["x".repeat(limits::RESOURCE_BYTES + 1)]));
+    assert_eq!((watching.asked, watching.rows[0].holder.clone()), (vec![(2, true)], None));
+}

@@ -118,3 +118,12 @@ fn a_deleted_record_is_stale() {
     page.run(TTL);
     assert_eq!((page.state(), page.acts()), (State::Stale, vec![]));
 }
+
+#[test]
+fn a_version_from_the_application_is_no_save_and_may_be_lower() {
+    let mut page = Page::holding();
+    for number in [3, 20] {
+        page.command(Command::Loaded(version(number)));
+        assert_eq!((page.editor.version(), page.count(&Output::Saved)), (Some(version(number)), 0));
+    }
+}

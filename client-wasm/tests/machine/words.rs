@@ -7,7 +7,7 @@ use lock_core::{
 };
 
 use crate::{
-    page::{Page, bobs, settings},
+    page::{Page, bobs, saved, settings},
     sharing::asked,
 };
 
@@ -65,6 +65,9 @@ fn a_blocked_user_is_offered_what_is_possible() {
     page.push(Lock::Theirs(bobs()));
     assert_eq!(shown(&page), "blocked since step wait");
     assert_eq!(Banner::of(&page.editor).lines[2], Line { total: 3, ..Line::new("step", "Bob", 2) });
+    page.view.saved = Some(saved(18, None));
+    page.push(Lock::Theirs(Theirs { place: Some(1), waiting: 1, ..bobs() }));
+    assert_eq!(shown(&page), "stale step place reload");
 }
 
 #[test]

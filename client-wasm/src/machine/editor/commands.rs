@@ -95,14 +95,15 @@ impl Editor {
     fn loaded(&mut self, version: Version) {
         let stale = self.staleness().is_some();
         if stale {
+            self.adopted = None;
             self.page.basis.version = Some(version);
             self.page.basis.epoch = Some(self.view.epoch);
             if self.intent != Intent::Watch {
                 self.want(Act::Acquire { fresh: false });
             }
         } else {
-            // The application reports its own save, perhaps later than the service did.
-            self.adopt(Some(version));
+            // An application may report its saves' versions later than the service does.
+            self.page.basis.version = self.adopted.max(Some(version));
         }
     }
 }

@@ -166,6 +166,7 @@ impl Editor {
     pub(super) fn adopt(&mut self, version: Option<Version>) {
         if version > self.page.basis.version {
             self.page.basis.version = version;
+            self.adopted = version;
             self.unsaved = false;
             self.outputs.push(Output::Saved);
         }

@@ -8,7 +8,7 @@ mod speak;
 mod state;
 
 use lock_core::{
-    Basis, Millis, limits,
+    Basis, Millis, Version, limits,
     page::{Act, Body, Displaced, Message, Page, Refusal, View},
 };
 
@@ -77,6 +77,8 @@ pub struct Editor {
     handover_by: Millis,
     handover_ready: bool,
     lost: Option<Displaced>,
+    /// The version of the page's own latest save.
+    adopted: Option<Version>,
     saves_waiting: u32,
     saving: bool,
     submit_waiting: bool,
@@ -124,6 +126,7 @@ impl Editor {
             handover_by: 0,
             handover_ready: false,
             lost: None,
+            adopted: None,
             saves_waiting: 0,
             saving: false,
             submit_waiting: false,
