@@ -7,6 +7,9 @@ import { DIST, PUBLIC, hashedAssets } from "../scripts/wasm.js";
 import { buildModule } from "./shrink.js";
 
 const NPM = join(DIST, "widget");
+/** Properties that only the loader and the glue use: none is public, a browser's, or named in a string. */
+const INTERNAL =
+  /^(__wbg_ptr|callLater|socketUrl|fetchTicket|keyOf|listen|later|beacon|spare|wake|store|take|post|report|mutated|running|started|command|demand|covered|reconfigure|configure|settle|driver|watchers|told|added|tell|row|tunable|mendable|fixed|record)$/;
 const assets = hashedAssets("widget");
 
 /** @param {string} path */
@@ -48,6 +51,7 @@ const { outputFiles } = await build({
   entryPoints: [join(import.meta.dirname, "loader/index.js")],
   bundle: true,
   minify: true,
+  mangleProps: INTERNAL,
   charset: "utf8",
   format: "esm",
   target: "es2022",

@@ -119,7 +119,7 @@ export interface EditLockEventMap {
   "editlock:handover": CustomEvent<Handover>;
 }
 
-/** What the class and the element share. A refusal rejects with an `Error` that has a `code`. */
+/** What the class and the element share. A refusal rejects with an `Error` that has a `code`, but not in `acquire` or `release`. */
 export interface Lockable {
   readonly status: Status;
   readonly state: State;
@@ -149,7 +149,7 @@ export interface EditLock extends Lockable {}
 /** One record's lock, with no UI. It starts at once. */
 export class EditLock extends EventTarget {
   constructor(options: Options);
-  /** Reports a record's lock until the returned function is called. All watches share one connection. */
+  /** Reports a record's lock until the returned function is called. Watches share a connection where they can share a ticket. */
   static watch(options: WatchOptions, watcher: (status: RecordStatus) => void): () => void;
   /** Waits for saves, frees the lock, and leaves nothing running. */
   close(): Promise<void>;

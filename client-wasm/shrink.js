@@ -6,6 +6,7 @@ import binaryen from "binaryen";
 import { ROOT } from "../cli/package.js";
 import { write } from "../scripts/fresh.js";
 import { npmBin, output, run } from "../scripts/run.js";
+import { shorten } from "./glue.js";
 
 const DIR = join(ROOT, "target/bindgen/client_wasm");
 const RAW = join(DIR, "client_wasm.wasm");
@@ -63,10 +64,11 @@ export function buildModule(publish) {
   run("wasm-bindgen", [RAW, "--target=web", "--no-typescript", "--encode-into=never", "--out-dir", DIR]);
   trapOnPanic();
   const names = optimise();
-  const glue = readFileSync(join(DIR, "client_wasm.js"), "utf8")
-    .replace(/^ {8}(__wb\w+): .*\n(?: {9}.*\n)* {8}\}.*\n/gm, (entry, name) =>
-      names.has(name) ? entry.replace(name, `${names.get(name)}`) : "",
-    )
+  const used = readFileSync(join(DIR, "client_wasm.js"), "utf8").replace(
+    /^ {8}(__wb\w+): .*\n(?: {9}.*\n)* {8}\}.*\n/gm,
+    (entry, name) => (names.has(name) ? entry.replace(name, `${names.get(name)}`) : ""),
+  );
+  const glue = shorten(used)
     .replace(/\bwasm\.(\w+)/g, (_, name) => `wasm.${names.get(name) ?? name}`)
     .replace('"./client_wasm_bg.js"', "a");
   return `${glue}

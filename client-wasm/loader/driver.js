@@ -53,6 +53,8 @@ export class Driver extends Host {
   /** @type {((status?: Status) => void)[]} */
   #saves = [];
   #ended = false;
+  /** @type {Promise<unknown> | undefined} */
+  #unguardedSave;
 
   /**
    * @param {import("../editlock.js").Options} options
@@ -64,9 +66,7 @@ export class Driver extends Host {
     this.target = target;
     this.root = root;
     if (!inBrowser) return;
-    const settings = settingsOf(options);
-    if (root && !this.#named) settings.problem ||= "`for` names no element.";
-    this.status = { ...UNKNOWN, version: settings.version || null };
+    this.status = { ...UNKNOWN, version: word(options.version) || null };
     // The form is open while the wasm loads, so what happens in it meanwhile is told afterwards.
     /** @type {Set<EventTarget | null>} */
     const typed = new Set();
@@ -74,21 +74,28 @@ export class Driver extends Host {
     let held;
     if (root) {
       loadLanguage(root.host).then(() => this.call("timeout"));
-      this.listen(root.host.getRootNode(), "input submit", (event) => {
-        const { type, target, submitter } = /** @type {SubmitEvent} */ (event);
+      this.listen(root.host.getRootNode(), "input submit formdata", (event) => {
+        const { type, target, submitter, formData } = /** @type {SubmitEvent & FormDataEvent} */ (event);
         if (this.running || !event.composedPath().includes(this.scope)) return;
         if (Element.prototype.closest.call(submitter ?? target, "[data-editlock-ignore]")) return;
         if (type === "input") return void typed.add(target);
+        if (type === "formdata") {
+          formData.set("editlock_token", "");
+          return formData.set("editlock_version", this.status.version ?? "");
+        }
+        if (this.unguarded) return;
         event.preventDefault();
         event.stopImmediatePropagation();
         held = [target, submitter];
       });
     }
-    this.started = this.start(() => (this.#ended ? undefined : new EditorCore(this, settings))).then(() => {
-      this.call("timeout");
-      for (const target of typed) this.call("input", { target });
-      if (held && this.running) this.submit(held);
-    });
+    this.started = this.start(() => (this.#ended ? undefined : new EditorCore(this, this.#settings))).then(
+      () => {
+        this.call("timeout");
+        for (const target of typed) this.call("input", { target });
+        if (held && (this.running || this.unguarded)) this.submit(held);
+      },
+    );
     try {
       // A frame is not told when the page around it navigates, but that page is.
       if (top && top !== window) this.listen(top, "pageswap");
@@ -98,8 +105,19 @@ export class Driver extends Host {
     }
   }
 
-  get key() {
-    return `${this.endpoint} ${this.resource} ${this.user}`;
+  get #settings() {
+    const settings = settingsOf(this.options);
+    if (this.root && !this.#named) settings.problem ||= "`for` names no element.";
+    return settings;
+  }
+
+  /** The wasm did not load, and the application leaves such saves to the row version. */
+  get unguarded() {
+    return this.status.error?.code === "not-loaded" && this.#settings.allow;
+  }
+
+  reconfigure() {
+    this.call("settings", this.#settings);
   }
 
   get #named() {
@@ -127,7 +145,8 @@ export class Driver extends Host {
 
   /** @param {Partial<Status> & {busy?: boolean, refusal?: Problem}} report */
   report({ busy, refusal, ...known }) {
-    const status = (this.status = { ...UNKNOWN, ...known });
+    const version = this.running ? null : this.status.version;
+    const status = (this.status = { ...UNKNOWN, version, ...known });
     const settled = busy ? [] : this.#commands.splice(0);
     queueMicrotask(() => {
       const told = this.#told;
@@ -149,6 +168,7 @@ export class Driver extends Host {
    */
   async command(name, value) {
     await this.started;
+    if (!this.running && name === "version") this.#adopt(value);
     if (!this.running) return this.status.error ?? { code: "closed", detail: "" };
     return new Promise((resolve) => {
       this.#commands.push(resolve);
@@ -165,9 +185,22 @@ export class Driver extends Host {
     if (refusal) throw failure(refusal);
   }
 
+  /** @param {unknown} version */
+  #adopt(version) {
+    this.status.version = word(version) || this.status.version;
+  }
+
   /** @param {Saver} saver */
   async save(saver) {
     await this.started;
+    if (this.unguarded) {
+      const run = async () => {
+        const version = await saver({ token: "", version: this.status.version });
+        this.#adopt(version);
+        return version;
+      };
+      return (this.#unguardedSave = Promise.resolve(this.#unguardedSave).then(run, run));
+    }
     /** @type {Status | undefined} */
     const status = await new Promise((resolve) => {
       if (!this.running) return resolve(undefined);

@@ -114,17 +114,19 @@ export function defineElements() {
 
     /** @param {import("../editlock.js").Options} options */
     configure(options) {
-      const { ticket, getTicket, ...fixed } = options;
+      const { ticket, getTicket, endpoint, resource, policy, ...tunable } = options;
+      options.manual = this.manual;
       const [version, id] = [this.getAttribute("version"), this.getAttribute("for")];
       const named = /** @type {Document} */ (this.getRootNode()).getElementById?.(`${id}`);
       const [old, last] = [this.#driver, this.#last];
       const next = (this.#last = {
         version,
-        record: JSON.stringify([options.endpoint, options.resource]),
+        record: JSON.stringify([endpoint, resource]),
         // A change here needs a new editor.
-        fixed: this.isConnected ? JSON.stringify([fixed, this.manual, id]) : "",
+        fixed: this.isConnected ? JSON.stringify([endpoint, resource, policy, id]) : "",
+        tunable: JSON.stringify([tunable, this.manual]),
         // A change here needs one only if the old one was misconfigured.
-        mendable: `${[version, !ticket, !getTicket, !named]}`,
+        mendable: JSON.stringify([tunable, version, !ticket, !getTicket, !named]),
       });
       const mended = next.mendable !== last.mendable && old?.status.error?.code === "misconfigured";
       if (next.fixed !== last.fixed || mended) {
@@ -134,12 +136,13 @@ export function defineElements() {
         // The attribute does not follow the page's own saves.
         const unchanged = next.record === last.record && version === last.version;
         options.version = (unchanged && old?.status.version) || version;
-        options.manual = this.manual;
         this.#driver = new Driver(options, this, /** @type {ShadowRoot} */ (this.shadowRoot));
       } else if (old && this.isConnected) {
         if (ticket !== old.options.ticket) old.command("retry");
         if (version !== last.version) old.command("version", version);
+        options.version = old.status.version;
         old.options = options;
+        if (next.tunable !== last.tunable) old.reconfigure();
         loadLanguage(this).then(() => old.call("timeout"));
       }
     }
@@ -152,6 +155,10 @@ export function defineElements() {
       banner.part.add("banner", "message");
       banner.role = "alert";
       write(this, banner, "failed", error.detail, [], 0, 0);
+      if (this.#driver?.unguarded) {
+        banner.append(" ");
+        write(this, banner, "unguarded", "", [], 0, 0);
+      }
       this.setAttribute("state", "error");
       this.shadowRoot?.prepend(banner);
     }
@@ -161,6 +168,7 @@ export function defineElements() {
     status = UNSEEN;
     #key = "";
     #stop = () => {};
+    #options = {};
 
     get state() {
       return this.status.state;
@@ -176,8 +184,10 @@ export function defineElements() {
       if (key !== this.#key) {
         this.#key = key;
         this.#stop();
-        if (key) this.#stop = watch(options, (status) => this.#show(status));
+        if (key) this.#stop = watch((this.#options = options), (status) => this.#show(status));
       }
+      // A framework may give a new callback at every render.
+      Object.assign(this.#options, options);
       if (key) loadLanguage(this).then(() => this.status.message && this.#show(this.status));
     }
 

@@ -11,6 +11,7 @@ declare module "editlock:glue" {
   export class ListCore extends Core {
     constructor(host: object, seed: number);
   }
+  export function covers(entry: string, resource: string): boolean;
   export function instantiate(): Promise<void>;
 }
 

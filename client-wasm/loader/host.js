@@ -1,4 +1,5 @@
 // The promises and listeners behind one wasm object. `src/shell/host.rs` is the other side.
+import { store, take } from "./storage.js";
 import { ready } from "./wasm.js";
 
 /** @typedef {{call(name: string, value?: unknown): void, free(): void}} Core */
@@ -17,8 +18,20 @@ export class Host {
   #inline;
   /** @type {[string, BodyInit] | undefined} */
   #spare;
-  /** The ticket's `sub`, which only keeps one user's drafts from another. */
-  user = "";
+  /** @type {Record<string, ReturnType<typeof setTimeout>>} */
+  #timers = {};
+  /**
+   * The ticket's `sub`, which only keeps one user's drafts from another.
+   * @type {string | undefined}
+   */
+  #user;
+  /**
+   * The ticket's `scope`.
+   * @type {unknown[] | undefined}
+   */
+  covered;
+  store = store;
+  take = take;
 
   /**
    * @param {import("../editlock.js").WatchOptions} options
@@ -39,7 +52,7 @@ export class Host {
     } catch (cause) {
       const forbidden = /CSP|Content.Security/i.test(`${cause}`);
       const detail = forbidden ? "The Content Security Policy needs 'wasm-unsafe-eval'." : `${cause}`;
-      return this.report({ state: "error", error: { code: "not-loaded", detail } });
+      return this.report({ state: "error", editable: true, error: { code: "not-loaded", detail } });
     }
     this.#core = make();
   }
@@ -49,6 +62,39 @@ export class Host {
     this.#posting?.abort();
     this.#core?.free();
     this.#core = undefined;
+    Object.values(this.#timers).forEach(clearTimeout);
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} ms
+   */
+  wake(name, ms) {
+    clearTimeout(this.#timers[name]);
+    if (ms >= 0) this.#timers[name] = setTimeout(() => this.call(name), ms);
+  }
+
+  /**
+   * @param {string} kind
+   * @param {boolean} [named]
+   */
+  #prefix = (kind, named) => `editlock:${kind} ${JSON.stringify([this.endpoint, named ? this.#user : null])}`;
+
+  /**
+   * @param {string} kind
+   * @param {boolean} named
+   */
+  keyOf(kind, named) {
+    return this.#prefix(kind, named) + JSON.stringify(this.resource);
+  }
+
+  /** @param {string} user */
+  #identify(user) {
+    const key = this.#prefix("user");
+    // What was typed with no ticket is only known to be a user's if the tab was theirs both before and after.
+    if (take(key)[0] !== user) take(this.#prefix("draft"));
+    store(key, user);
+    if (this.#user !== (this.#user = user)) this.call("user");
   }
 
   get running() {
@@ -173,10 +219,17 @@ export class Host {
   }
 
   async fetchTicket() {
+    const { ticketUrl } = this.options;
     const { ticket, status } = await this.#ticket().catch(() => ({ ticket: "", status: 0 }));
+    // A changed `ticket-url` has started a fetch of its own.
+    if (ticketUrl !== this.options.ticketUrl) return;
     const text = typeof ticket === "string" ? ticket.trim() : "";
     try {
-      this.user ||= `${JSON.parse(atob(text.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub}`;
+      const base64 = text.split(".")[1].replace(/-/g, "+").replace(/_/g, "/");
+      const bytes = Uint8Array.from(atob(base64), (char) => char.charCodeAt(0));
+      const { sub, scope } = JSON.parse(new TextDecoder().decode(bytes));
+      this.covered = [scope].flat();
+      if (this.running) this.#identify(`${sub}`);
     } catch {
       // The service will say what is wrong with it.
     }

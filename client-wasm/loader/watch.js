@@ -1,11 +1,12 @@
 // Shares one connection among all who watch records, and hands each its own rows.
-import { ListCore } from "editlock:glue";
+import { ListCore, covers } from "editlock:glue";
 import { Host } from "./host.js";
 import { problemOf } from "./options.js";
 import { inBrowser } from "./wasm.js";
 
 /** @typedef {import("../editlock.js").RecordStatus} RecordStatus */
-/** @typedef {(status: RecordStatus) => void} Watcher */
+/** @typedef {import("../editlock.js").WatchOptions} WatchOptions */
+/** @typedef {{options: WatchOptions, tell: (status: RecordStatus) => void, leave?: () => void}} Watcher */
 /** @typedef {{watchers: Set<Watcher>, row?: object, told?: string, added?: boolean}} Entry */
 
 /** @type {RecordStatus} */
@@ -18,6 +19,8 @@ export const UNSEEN = {
   error: null,
 };
 
+const OUT_OF_SCOPE = { code: "out_of_scope", detail: "The ticket's `scope` does not cover this record." };
+
 /** @type {Map<string, List>} */
 const lists = new Map();
 
@@ -26,12 +29,13 @@ class List extends Host {
   #entries = new Map();
   /** @type {Set<string>} */
   #changed = new Set();
-  #watchers = 0;
+  /** @type {Set<Watcher>} */
+  #watchers = new Set();
   /** @type {import("../editlock.js").Problem | undefined} */
   #error;
 
   /**
-   * @param {import("../editlock.js").WatchOptions} options
+   * @param {WatchOptions} options
    * @param {string} key
    */
   constructor(options, key) {
@@ -43,19 +47,26 @@ class List extends Host {
     );
   }
 
-  /**
-   * @param {string} resource
-   * @param {Watcher} watcher
-   */
-  add(resource, watcher) {
+  async fetchTicket() {
+    // The oldest watcher's, so that the scope changes as seldom as it can.
+    const [oldest] = this.#watchers;
+    this.options = oldest?.options ?? this.options;
+    await super.fetchTicket();
+    this.#touchAll();
+  }
+
+  /** @param {Watcher} watcher */
+  add(watcher) {
+    const resource = `${watcher.options.resource}`;
     const entry = this.#entries.get(resource) ?? { watchers: new Set() };
     this.#entries.set(resource, entry);
     entry.watchers.add(watcher);
     entry.told = "";
-    this.#watchers++;
+    this.#watchers.add(watcher);
     this.#touch(resource);
-    return () => {
-      if (entry.watchers.delete(watcher)) this.#watchers--;
+    watcher.leave = () => {
+      entry.watchers.delete(watcher);
+      this.#watchers.delete(watcher);
       this.#touch(resource);
     };
   }
@@ -83,13 +94,23 @@ class List extends Host {
     this.#changed.add(resource);
   }
 
+  /**
+   * Moves a watcher whose own callback may give a ticket that does cover its record.
+   * @param {Watcher} watcher
+   */
+  #passOn(watcher) {
+    if (watcher.options.getTicket === this.options.getTicket) return;
+    watcher.leave?.();
+    join(watcher, `${this.key}+`);
+  }
+
   flush() {
-    if (!this.#watchers) {
+    if (!this.#watchers.size) {
       if (lists.get(this.key) === this) lists.delete(this.key);
       return this.stop();
     }
     // Dropping names means sending all the rest again, so it waits until most are unwanted.
-    if (this.#entries.size > 2 * this.#watchers) {
+    if (this.#entries.size > 2 * this.#watchers.size) {
       this.call("clear");
       for (const [resource, entry] of this.#entries) {
         entry.added = false;
@@ -104,12 +125,17 @@ class List extends Host {
       if (!entry) continue;
       if (!entry.added) this.call("add", resource);
       entry.added = this.running;
-      const error = this.#error;
+      const outside = this.covered?.every((part) => !covers(`${part}`, resource));
+      if (outside) {
+        entry.row = undefined;
+        for (const watcher of entry.watchers) this.#passOn(watcher);
+      }
+      const error = this.#error ?? (outside && OUT_OF_SCOPE);
       const status = { ...UNSEEN, ...(error ? { state: "error", message: "unknown", error } : entry.row) };
       if (entry.told === (entry.told = JSON.stringify(status))) continue;
       for (const watcher of [...entry.watchers]) {
         try {
-          if (entry.watchers.has(watcher)) watcher(/** @type {RecordStatus} */ (status));
+          if (entry.watchers.has(watcher)) watcher.tell(/** @type {RecordStatus} */ (status));
         } catch (cause) {
           reportError(cause);
         }
@@ -120,21 +146,26 @@ class List extends Host {
 }
 
 /**
- * @param {import("../editlock.js").WatchOptions} options
  * @param {Watcher} watcher
+ * @param {string} key
+ */
+const join = (watcher, key) => (lists.get(key) ?? new List(watcher.options, key)).add(watcher);
+
+/**
+ * @param {WatchOptions} options
+ * @param {Watcher["tell"]} tell
  * @returns {() => void} Stops watching.
  */
-export function watch(options, watcher) {
+export function watch(options, tell) {
   if (!inBrowser) return () => {};
   const detail = problemOf(options);
   if (detail) {
     console.error("editlock:", detail);
-    watcher({ ...UNSEEN, state: "error", message: "failed", error: { code: "misconfigured", detail } });
+    tell({ ...UNSEEN, state: "error", message: "failed", error: { code: "misconfigured", detail } });
     return () => {};
   }
-  const key = JSON.stringify([options.endpoint, options.ticketUrl, options.ticket]);
-  const list = lists.get(key) ?? new List(options, key);
-  // The newest `getTicket` is the one least likely to be out of date.
-  list.options = options;
-  return list.add(`${options.resource}`, (status) => watcher(status));
+  /** @type {Watcher} */
+  const watcher = { options, tell };
+  join(watcher, JSON.stringify([options.endpoint, options.ticketUrl, options.ticket]));
+  return () => watcher.leave?.();
 }

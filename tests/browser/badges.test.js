@@ -91,6 +91,58 @@ describe("badges", { concurrency: 3 }, () => {
     await list.is("free", badge(2));
   });
 
+  it("are not harmed by one whose name is too long", async () => {
+    const desk = await newDesk();
+    const list = await openList(desk, 2);
+    await list.is("free", badge(1));
+    await list.page.$eval(badge(0), (first) => (first.resource = `orders/${"x".repeat(513)}`));
+    await list.page.$eval(badge(1), (second) => (second.resource = "orders/7"));
+    await desk.space.alice.hold("orders/7");
+    await list.says("Alice", "badge", badge(7));
+    assert.equal(desk.app.ticketRequests.length, 1);
+  });
+
+  /** Adds a badge for each `[resource, scope]`, with a callback of its own that has the same source text. */
+  async function withCallbacks(desk, rows) {
+    const list = await openList(desk, 0);
+    const ticketFor = (scope) => desk.space.as("guest", { role: "viewer", scope: [scope] }).ticket();
+    const tickets = await Promise.all(
+      rows.map(async ([resource, scope]) => [resource, await ticketFor(scope)]),
+    );
+    const add = (endpoint, tickets) => {
+      window.calls = 0;
+      for (const [resource, ticket] of tickets) {
+        const getTicket = async () => (window.calls++, ticket);
+        const element = document.createElement("edit-lock-badge");
+        document.body.append(Object.assign(element, { endpoint, resource, getTicket }));
+      }
+    };
+    await list.page.evaluate(add, desk.endpoint, tickets);
+    return list;
+  }
+
+  it("with equivalent callbacks share a ticket, and with other scopes do not", async () => {
+    const desk = await newDesk();
+    await desk.space.alice.ok("acquire", { resources: ["orders/2", "bücher/2"] });
+    const rows = ["orders", "bücher"].flatMap((kind) => [0, 1, 2].map((n) => [`${kind}/${n}`, `${kind}/*`]));
+    const list = await withCallbacks(desk, rows);
+    await list.until(() => document.querySelectorAll("[state=locked]").length === 2);
+    await list.until(() => document.querySelectorAll("[state=free]").length === 4);
+    assert.equal((await list.states()).filter((state) => state !== "locked").length, 4);
+    assert.equal(await list.page.evaluate(() => window.calls), 2);
+    await until(async () => (await desk.space.admin.ok("stats")).sockets === 2);
+  });
+
+  it("never show a record outside their own ticket's scope as free", async () => {
+    const desk = await newDesk();
+    const rows = [1, 2].map((n) => [`orders/${n}`, "orders/1"]);
+    const list = await withCallbacks(desk, rows);
+    await list.is("free", badge(1));
+    await list.says("Status unknown", "badge", badge(2));
+    assert.equal(await list.page.$eval(badge(2), ({ status }) => status.error.code), "out_of_scope");
+    assert.deepEqual((await list.states()).sort(), ["error", "free"]);
+  });
+
   it("share their connection with EditLock.watch, which reports until stopped", async () => {
     const desk = await newDesk();
     const list = await openList(desk, 1);

@@ -82,6 +82,18 @@ async function newDesk({ service, browser }) {
   return desk;
 }
 
+/** Options for `open` that hold the page's matching requests back until `open()` or `fail()`. */
+export function holdBack(pattern) {
+  const { promise, resolve } = Promise.withResolvers();
+  async function prepare(page) {
+    await page.setRequestInterception(true);
+    page.on("request", async (request) =>
+      request[pattern.test(request.url()) ? await promise : "continue"](),
+    );
+  }
+  return { prepare, open: () => resolve("continue"), fail: () => resolve("abort") };
+}
+
 /** Runs in each page before its scripts. */
 function recordEvents() {
   window.states = [];

@@ -4,7 +4,6 @@ import { until } from "../support/wait.js";
 import { resource, startDesks } from "./desk.js";
 
 const { newDesk } = await startDesks();
-const stored = (tab) => tab.page.evaluate(() => JSON.stringify([sessionStorage, localStorage]));
 
 /** Presses "Copy my changes", and returns what reached the clipboard. */
 async function copy(desk, tab) {
@@ -32,11 +31,11 @@ describe("Copy my changes", () => {
     const alice = await desk.openIn("held", "alice", { fields });
     for (const name of Object.keys(secrets)) await alice.type("hush", `[name=${name}]`);
     await alice.type("李雷 wrote\ntwo lines");
-    await until(async () => (await stored(alice)).includes("two lines"));
+    await until(async () => (await alice.stored()).includes("two lines"));
     await desk.space.admin.ok("force-unlock", { resource, reason: "Month end" });
     const copied = await copy(desk, alice);
     assert.match(copied, /李雷 wrote\ntwo lines/);
-    assert.doesNotMatch(copied + (await stored(alice)), /hush|as it was/);
+    assert.doesNotMatch(copied + (await alice.stored()), /hush|as it was/);
   });
 
   it("is all that a draft offers over a newer version", async () => {
@@ -85,7 +84,7 @@ describe("a draft", { concurrency: 3 }, () => {
     await alice.type("a draft");
     await alice.page.reload();
     await alice.press("discard");
-    await until(async () => !(await stored(alice)).includes("a draft"));
+    await until(async () => !(await alice.stored()).includes("a draft"));
     assert.equal(await alice.text("copy"), "");
   });
 
@@ -97,7 +96,7 @@ describe("a draft", { concurrency: 3 }, () => {
       if (!stay) await alice.page.goto(url);
       await alice.is("held");
       assert.equal(await alice.text("copy"), "");
-      assert.doesNotMatch(await stored(alice), /posted/);
+      assert.doesNotMatch(await alice.stored(), /posted/);
     });
   }
 
@@ -106,7 +105,7 @@ describe("a draft", { concurrency: 3 }, () => {
     const alice = await desk.openIn("held", "alice");
     await alice.type("first");
     await alice.autosave();
-    await until(async () => !(await stored(alice)).includes("first"));
+    await until(async () => !(await alice.stored()).includes("first"));
     const write = desk.gate("write");
     const saving = alice.autosave();
     await until(() => write.reached);

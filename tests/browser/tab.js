@@ -96,6 +96,10 @@ export class Tab {
     return this.page.$eval(NOTE, (field) => field.value);
   }
 
+  stored() {
+    return this.page.evaluate(() => JSON.stringify([sessionStorage, localStorage]));
+  }
+
   /** What the form would post. */
   posted() {
     return this.page.$eval("form", (form) => Object.fromEntries(new FormData(form)));

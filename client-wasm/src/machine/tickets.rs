@@ -104,6 +104,11 @@ impl Tickets {
         }
     }
 
+    pub fn refresh(&mut self, now: Millis) {
+        self.fetching = false;
+        self.due_at = now;
+    }
+
     /// Cuts short the pause after a failure.
     pub fn wake(&mut self, now: Millis) {
         if self.backoff.failures > 0 && !self.fetching && self.due_at != NEVER {

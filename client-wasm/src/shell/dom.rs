@@ -129,29 +129,6 @@ pub fn part(tag: &str, name: &str) -> Element {
     element
 }
 
-// Storage may be forbidden or full. The page then works on, with nothing kept across a reload.
-
-fn storage_key(kind: &str, key: &JsString) -> String {
-    JsString::from(kind).concat(key).into()
-}
-
-/// Takes a value out of the tab's `sessionStorage`.
-pub fn take_stored(kind: &str, key: &JsString) -> Option<String> {
-    let value = window().session_storage().ok()??.get_item(&storage_key(kind, key)).ok()?;
-    store(kind, key, None);
-    value
-}
-
-pub fn store(kind: &str, key: &JsString, value: Option<&str>) {
-    if let Ok(Some(storage)) = window().session_storage() {
-        let key = storage_key(kind, key);
-        let _ = match value {
-            Some(value) => storage.set_item(&key, value),
-            None => storage.remove_item(&key),
-        };
-    }
-}
-
 /// JavaScript's `===`.
 pub fn same(one: &JsValue, other: &JsValue) -> bool {
     one == other

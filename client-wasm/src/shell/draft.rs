@@ -3,7 +3,7 @@
 //! An entry has the field's `key`, `label` and `value`, the `version` that it was typed over, and, once it
 //! has been sent in a save, the `mark` of that save's token.
 
-use js_sys::{Array, JSON, JsString};
+use js_sys::{Array, JsString, RegExp};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
@@ -14,13 +14,18 @@ use super::{
 };
 use crate::machine::{Editor, State};
 
-const DRAFT_KEY: &str = "editlock:draft ";
+const KIND: &str = "draft";
 const SECRET: &str = "[type=password],[type=file],[type=hidden],[autocomplete*=cc- i],[autocomplete*=password i],\
-    [autocomplete*=one-time i],[name*=passw i],[name*=cvv i],[name*=cvc i],[name=card i],\
-    [name*=card i]:is([name*=num i],[name*=credit i],[name*=exp i],[name$=no i])";
+    [autocomplete*=one-time i]";
+/// Short words count only as a whole part of a name: `cc_number` and `user[pin]`, but not `acc_number` or `spin`.
+const SECRET_NAME: &str = "passw|passphrase|passcode|pwd|cvv|cvc|secret([^a]|$)|security.?code|credit.?card|card.{0,2}(num|no([^a-z]|$)|exp|code)|\
+    (^|[^a-z])(cc.?(num|no([^a-z]|$)|exp)|(card|csc|otp|pin|pass)[^a-z]*$)";
 
 pub struct Draft {
-    key: JsString,
+    host: Host,
+    key: JsValue,
+    /// A ticket has named the user. Until then nothing is offered.
+    named: bool,
     /// What was typed in this page.
     own: Vec<(Element, Record)>,
     /// What the tab's earlier pages left.
@@ -70,42 +75,48 @@ fn value_of(field: &Element) -> JsValue {
     }
 }
 
+fn is_secret(field: &Element) -> bool {
+    let names = RegExp::new(SECRET_NAME, "i");
+    dom::is(field, SECRET) || names.test(&dom::text(field, "name")) || names.test(&dom::text(field, "id"))
+}
+
 fn field_of<'a>(entry: &Record, fields: &'a [Element]) -> Option<&'a Element> {
     let (name, key) = (entry.get("name"), entry.get("key"));
     fields.iter().find(|field| dom::same(&dom::get(field, "name"), &name) && key_of(field, fields) == *key)
 }
 
 impl Draft {
-    pub fn new(key: JsString) -> Self {
-        let mut draft = Self {
-            key,
+    pub fn new(host: &Host) -> Self {
+        Self {
+            host: host.clone(),
+            key: host.key(KIND, false).concat(&dom::get(host, "id")).into(),
+            named: false,
             own: Vec::new(),
             earlier: Vec::new(),
             reviewed: false,
             sent: false,
             version: "".into(),
-        };
-        draft.load();
-        draft
-    }
-
-    /// Moves the draft under the key that names its user, and takes up what is there.
-    pub fn open(&mut self, key: JsString) {
-        if !dom::same(&key, &self.key) {
-            dom::store(DRAFT_KEY, &self.key, None);
-            self.key = key;
-            self.load();
         }
     }
 
-    fn load(&mut self) {
-        if let Some(stored) = dom::take_stored(DRAFT_KEY, &self.key).and_then(|json| JSON::parse(&json).ok())
-        {
-            for entry in dom::items(&stored) {
-                self.earlier.push(entry.unchecked_into());
+    /// A ticket has named the page's first user, or another one. The last one's draft stays under their key.
+    pub fn open(&mut self) {
+        if core::mem::replace(&mut self.named, true) {
+            self.own.clear();
+            self.earlier.clear();
+        } else {
+            self.host.take(&self.key);
+        }
+        self.key = self.host.key(KIND, true).into();
+        // The host has dropped what pages with no ticket left, unless the tab's user is the same before and after.
+        for named in [true, false] {
+            for stored in dom::items(&self.host.take(&self.host.key(KIND, named))) {
+                for entry in dom::items(&stored) {
+                    self.earlier.push(entry.unchecked_into());
+                }
             }
-            self.reviewed = false;
         }
+        self.reviewed = false;
         self.keep();
     }
 
@@ -118,8 +129,7 @@ impl Draft {
     }
 
     fn keep(&self) {
-        let json = JSON::stringify(&self.entries()).ok().map(String::from);
-        dom::store(DRAFT_KEY, &self.key, json.as_deref().filter(|json| *json != "[]"));
+        self.host.store(&self.key, &self.entries());
     }
 
     pub fn has_own(&self) -> bool {
@@ -149,7 +159,7 @@ impl Draft {
         let known = self.own.iter().position(|(own, _)| dom::same(own, &field));
         if let Some((_, entry)) = known.and_then(|known| self.own.get(known)) {
             entry.set("mark", &JsValue::UNDEFINED);
-        } else if !dom::is(&field, SECRET) && value_of(&field).is_string() {
+        } else if !is_secret(&field) && value_of(&field).is_string() {
             let entry = dom::record();
             entry.set("name", &dom::get(&field, "name"));
             entry.set("key", &key_of(&field, &forms.fields()));
@@ -229,12 +239,12 @@ impl Draft {
     }
 
     /// Types the earlier changes in again, if they were made to this very version.
-    pub fn restore(&mut self, host: &Host, forms: &Forms) {
+    pub fn restore(&mut self, forms: &Forms) {
         let fields = forms.fields();
         for entry in core::mem::take(&mut self.earlier) {
             match field_of(&entry, &fields).filter(|_| self.fits(&entry)) {
                 Some(field) if value_of(field) == *entry.get("value") => {}
-                Some(field) => host.later("enter", &Array::of2(field, &entry.get("value"))),
+                Some(field) => self.host.later("enter", &Array::of2(field, &entry.get("value"))),
                 None => self.earlier.push(entry),
             }
         }

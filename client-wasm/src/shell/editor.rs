@@ -7,7 +7,7 @@ use web_sys::Event as DomEvent;
 use super::{dom, host::Host, status, ui::Ui, wire::Wire};
 use crate::machine::{Command, Editor, Event, Io, Output, Settings};
 
-const PAGE_KEY: &str = "editlock:page ";
+const HEIR: &str = "page";
 
 #[wasm_bindgen]
 pub struct EditorCore {
@@ -29,21 +29,25 @@ fn identity(host: &Host) -> (String, u32) {
     (dom::text(host, "id"), dom::count(host, "seed").and_then(|seed| seed.try_into().ok()).unwrap_or(0))
 }
 
+/// `options` are as `loader/options.js` leaves them.
+fn settings(options: &JsValue) -> Settings {
+    let policy = if dom::flag(options, "session") { Policy::Session } else { Policy::Heartbeat };
+    let mut settings = Settings::new(dom::text(options, "resource"), policy);
+    settings.version = version(&dom::get(options, "version"));
+    settings.ttl_ms = dom::count(options, "ttl").unwrap_or(settings.ttl_ms);
+    settings.idle_ms = dom::count(options, "idle").unwrap_or(settings.idle_ms);
+    settings.handover_after_ms =
+        dom::count(options, "handoverAfter").or(settings.handover_after_ms).filter(|ms| *ms != Millis::MAX);
+    settings.manual = dom::flag(options, "manual");
+    settings.allow_unavailable = dom::flag(options, "allow");
+    settings
+}
+
 #[wasm_bindgen]
 impl EditorCore {
-    /// `options` are as `loader/options.js` leaves them.
     #[wasm_bindgen(constructor)]
     pub fn new(host: Host, options: &JsValue) -> Self {
-        let policy = if dom::flag(options, "session") { Policy::Session } else { Policy::Heartbeat };
-        let mut settings = Settings::new(dom::text(options, "resource"), policy);
-        settings.version = version(&dom::get(options, "version"));
-        settings.ttl_ms = dom::count(options, "ttl").unwrap_or(settings.ttl_ms);
-        settings.idle_ms = dom::count(options, "idle").unwrap_or(settings.idle_ms);
-        settings.handover_after_ms = dom::count(options, "handoverAfter")
-            .or(settings.handover_after_ms)
-            .filter(|ms| *ms != Millis::MAX);
-        settings.manual = dom::flag(options, "manual");
-        settings.allow_unavailable = dom::flag(options, "allow");
+        let settings = settings(options);
         let bad_version = settings.version.is_none() && dom::flag(options, "version");
 
         let (id, seed) = identity(&host);
@@ -89,11 +93,9 @@ impl EditorCore {
 impl EditorCore {
     fn identify(&mut self) {
         self.identified = true;
-        if let Some(previous) = dom::take_stored(PAGE_KEY, &self.wire.host.key()) {
+        let host = &self.wire.host;
+        if let Some(previous) = host.take(&host.key(HEIR, true)).get(0).as_string() {
             self.editor.inherit(previous);
-        }
-        if let Some(ui) = &mut self.ui {
-            ui.draft.open(self.wire.host.key());
         }
     }
 
@@ -114,6 +116,13 @@ impl EditorCore {
             "save" => Command::Save,
             "saved" => Command::SaveEnded(version(value)),
             "version" => Command::Loaded(version(value)?),
+            "settings" => {
+                if dom::flag(value, "problem") {
+                    self.editor.misconfigure(&dom::text(value, "problem"));
+                }
+                self.editor.reconfigure(now, &settings(value));
+                return None;
+            }
             "end" => {
                 self.ui = None;
                 Command::Close
@@ -161,7 +170,7 @@ impl EditorCore {
             }
             (Output::RefuseSave, _) => host.later("refuseSave", &JsValue::UNDEFINED),
             (Output::Handover(why), _) => host.later("handover", &status::of_displacement(&why)),
-            (Output::Bequeath(id), _) => dom::store(PAGE_KEY, &host.key(), Some(&id)),
+            (Output::Bequeath(id), _) => host.store(&host.key(HEIR, true), &id.as_str().into()),
             (Output::Closed, _) => host.later("stop", &JsValue::UNDEFINED),
             (Output::Submit, Some(ui)) => host.later("submit", &ui.held_submit),
             (Output::Saved, Some(ui)) => ui.draft.saved(&self.editor),

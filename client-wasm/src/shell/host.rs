@@ -1,6 +1,7 @@
 //! What the loader provides: `loader/host.js`, and `loader/driver.js` for an editor.
 
 use js_sys::{Array, Function, JsString};
+use lock_core::{Millis, limits};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, EventTarget, ShadowRoot};
 
@@ -12,10 +13,7 @@ extern "C" {
     #[derive(Clone)]
     pub type Host;
 
-    /// Makes a `call` of each event, named by its type.
-    #[wasm_bindgen(method, getter)]
-    pub fn listener(this: &Host) -> Function;
-    /// Adds the listener for each of the space-separated `types`, until the host ends.
+    /// Makes a `call` of each event, named by its type, for the space-separated `types`, until the host ends.
     #[wasm_bindgen(method)]
     pub fn listen(this: &Host, target: &EventTarget, types: &str);
     #[wasm_bindgen(method)]
@@ -43,9 +41,19 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, status: &Record);
 
-    /// Names the record and the user in `sessionStorage`.
-    #[wasm_bindgen(method, getter)]
-    pub fn key(this: &Host) -> JsString;
+    /// Makes the call `name` after a while, instead of any that was due. A negative time only cancels.
+    #[wasm_bindgen(method)]
+    fn wake(this: &Host, name: &str, after_ms: f64);
+
+    /// Keeps a value in the tab, or removes it if it is empty.
+    #[wasm_bindgen(method)]
+    pub fn store(this: &Host, key: &JsValue, value: &JsValue);
+    /// Takes out of the tab every value whose key starts so.
+    #[wasm_bindgen(method)]
+    pub fn take(this: &Host, prefix: &JsValue) -> Array;
+    /// The key of one kind of value, for this record and the ticket's user, or for no user.
+    #[wasm_bindgen(method, js_name = keyOf)]
+    pub fn key(this: &Host, kind: &str, named: bool) -> JsString;
     /// The `<edit-lock>`'s shadow root. The class has none.
     #[wasm_bindgen(method, getter)]
     pub fn root(this: &Host) -> Option<ShadowRoot>;
@@ -68,6 +76,11 @@ extern "C" {
 }
 
 impl Host {
+    pub fn wake_after(&self, name: &str, after_ms: Option<Millis>) {
+        // A browser runs a timer of more than 24 days at once.
+        self.wake(name, after_ms.map_or(-1.0, |ms| super::dom::number(ms.min(limits::DAY))));
+    }
+
     /// Appends a message in the element's language.
     pub fn write(&self, into: &Element, line: &Line) {
         let names = super::dom::strings(line.names);

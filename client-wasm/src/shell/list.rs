@@ -5,6 +5,15 @@ use wasm_bindgen::prelude::*;
 use super::{host::Host, status, wire::Wire};
 use crate::machine::{List, ListOutput};
 
+/// Whether an entry of a ticket's `scope` covers the record. The service says nothing of those that it does not.
+#[wasm_bindgen]
+pub fn covers(entry: &str, resource: &str) -> bool {
+    entry
+        .as_bytes()
+        .strip_suffix(b"*")
+        .map_or(entry == resource, |prefix| resource.as_bytes().starts_with(prefix))
+}
+
 #[wasm_bindgen]
 pub struct ListCore {
     list: List,

@@ -1,12 +1,11 @@
 //! All that `<edit-lock>` adds to the class: its forms, its draft, its banner and the tab's title.
 
-use gloo_timers::callback::Timeout;
 use js_sys::Array;
 use lock_core::{Millis, limits::SECOND};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, Event, ShadowRoot};
 
-use super::{banner::BannerView, dom, draft::Draft, form::Forms, host::Host, wire::timeout};
+use super::{banner::BannerView, dom, draft::Draft, form::Forms, host::Host};
 use crate::machine::{
     Command, Editor, State,
     banner::{Banner, Line},
@@ -28,7 +27,6 @@ pub struct Ui {
     copied: bool,
     /// The tab's own title and the one shown instead.
     titles: Option<(String, String)>,
-    tick: Option<Timeout>,
 }
 
 impl Ui {
@@ -37,7 +35,7 @@ impl Ui {
         host.listen(&element.get_root_node(), "input change submit formdata");
 
         Self {
-            draft: Draft::new(host.key()),
+            draft: Draft::new(host),
             held_submit: JsValue::UNDEFINED,
             host: host.clone(),
             forms: Forms::new(host, &element),
@@ -48,7 +46,6 @@ impl Ui {
             composing: None,
             copied: false,
             titles: None,
-            tick: None,
         }
     }
 
@@ -74,6 +71,7 @@ impl Ui {
                 }
             }
             "formdata" if self.forms.guards(&target()) => self.draft.sending(editor, Some(&target())),
+            "user" => self.draft.open(),
             "mutation" => self.forms.changed(event),
             "copied" => self.copied = true,
             "copy-failed" => self.banner.reveal(&self.draft.text()),
@@ -94,7 +92,7 @@ impl Ui {
             "take-over" => self.composing = Some("take-over"),
             "send" => self.host.call_later(composing.unwrap_or("ask"), &self.banner.note()),
             "copy" => self.host.later("copy", &self.draft.text()),
-            "restore" => self.draft.restore(&self.host, &self.forms),
+            "restore" => self.draft.restore(&self.forms),
             "discard" => self.draft.discard(),
             "reload" => self.host.later("reload", &JsValue::UNDEFINED),
             _ => self.host.call_later(button, &JsValue::UNDEFINED),
@@ -132,8 +130,7 @@ impl Ui {
         }
         self.composing = self.composing.filter(|button| banner.buttons.contains(button));
         self.banner.show(&self.host, &banner, state, self.composing);
-        self.tick =
-            banner.countdown.map(|line| timeout(&self.host, "tick", (line.number + SECOND - 1) % SECOND + 1));
+        self.host.wake_after("tick", banner.countdown.map(|line| (line.number + SECOND - 1) % SECOND + 1));
     }
 
     /// Tells a user who is in another tab that the wait is over.

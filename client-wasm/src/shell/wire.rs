@@ -1,13 +1,12 @@
 //! A machine's socket, HTTP calls, clock and timer.
 
-use gloo_timers::callback::Timeout;
 use js_sys::{Array, Date, Uint8Array};
 use lock_core::{
-    Millis, limits,
+    Millis,
     page::{Frame, Message, PING, PROTOCOL, Refusal},
 };
 use wasm_bindgen::prelude::*;
-use web_sys::{BinaryType, WebSocket};
+use web_sys::WebSocket;
 
 use super::{dom, host::Host};
 use crate::machine::{Clock, Event, Io};
@@ -19,28 +18,20 @@ pub struct Wire {
     pub host: Host,
     clock: Clock,
     socket: Option<WebSocket>,
-    timer: Option<Timeout>,
-}
-
-/// Makes the call `name` after a while, unless it is dropped.
-pub fn timeout(host: &Host, name: &'static str, after_ms: Millis) -> Timeout {
-    let host = host.clone();
-    // A browser runs a timer of more than 24 days at once.
-    Timeout::new(u32::try_from(after_ms.min(limits::DAY)).unwrap_or(0), move || host.call(name))
 }
 
 impl Wire {
     pub fn new(host: Host) -> Self {
         host.listen(&dom::window(), "online visibilitychange");
-        Self { host, clock: Clock::default(), socket: None, timer: None }
+        Self { host, clock: Clock::default(), socket: None }
     }
 
     pub fn now(&mut self) -> Millis {
         self.clock.now(dom::whole(dom::monotonic_now()), dom::whole(Date::now()))
     }
 
-    pub fn wake_at(&mut self, now: Millis, at: Option<Millis>) {
-        self.timer = at.map(|at| timeout(&self.host, "timeout", at.saturating_sub(now)));
+    pub fn wake_at(&self, now: Millis, at: Option<Millis>) {
+        self.host.wake_after("timeout", at.map(|at| at.saturating_sub(now)));
     }
 
     pub fn perform(&mut self, io: Io, page: &str) {
@@ -67,13 +58,11 @@ impl Wire {
             WebSocket::new_with_str_sequence(&url, &Array::of2(&PROTOCOL.into(), &ticket.into())).ok();
         match &self.socket {
             Some(socket) => {
-                let listener = self.host.listener();
-                socket.set_binary_type(BinaryType::Arraybuffer);
-                socket.set_onopen(Some(&listener));
-                socket.set_onmessage(Some(&listener));
-                socket.set_onclose(Some(&listener));
+                socket.unchecked_ref::<dom::Record>().set_text("binaryType", "arraybuffer");
                 // A socket that a Content Security Policy forbids reports an error, and never closes.
-                socket.set_onerror(Some(&listener));
+                for handler in ["onopen", "onmessage", "onclose", "onerror"] {
+                    socket.unchecked_ref::<dom::Record>().set(handler, &dom::get(&self.host, "listener"));
+                }
             }
             None => self.host.call_later("no-socket", &JsValue::UNDEFINED),
         }

@@ -5,7 +5,7 @@ use lock_core::{
     page::{Act, Cause, Displaced},
 };
 
-use super::{Command, Editor, Intent, Life, State};
+use super::{Command, Editor, Intent, Life, Settings, State};
 
 impl Editor {
     pub fn handle_command(&mut self, now: Millis, command: Command) {
@@ -50,6 +50,29 @@ impl Editor {
             Command::Release | Command::Hide { .. } => {}
         }
         self.handle_timeout(now);
+    }
+
+    /// Takes new settings for the same record, version and policy, and keeps the lock or the place in line.
+    /// The ticket is fetched anew, as its source may have changed. Follow it with any `handle_*`.
+    pub fn reconfigure(&mut self, now: Millis, settings: &Settings) {
+        self.now = now;
+        self.page.ttl_ms = settings.ttl_ms;
+        self.page.handover_after_ms = settings.handover_after_ms;
+        self.idle_ms = settings.idle_ms;
+        self.allow_unavailable = settings.allow_unavailable;
+        self.check_ttl();
+        self.link.tickets.refresh(now);
+        let was_manual = core::mem::replace(&mut self.manual, settings.manual);
+        if self.token().is_some() {
+            // This is how the service learns the holder's new times.
+            if self.act.is_none() && self.handover.is_none() {
+                self.request(Act::Acquire { fresh: false });
+            }
+        } else if was_manual && !self.manual && self.intent == Intent::Watch {
+            self.want(Act::Acquire { fresh: true });
+        } else if !was_manual && self.manual && self.intent == Intent::Want && self.place().is_none() {
+            self.intent = Intent::Watch;
+        }
     }
 
     fn work(&mut self) {

@@ -132,13 +132,17 @@ impl Editor {
             submit_waiting: false,
             unsaved: false,
         };
-        if !(limits::TTL_MIN_MS..=limits::TTL_MAX_MS).contains(&ttl_ms) {
-            editor.misconfigure("`ttl` must be from 1 to 86400 seconds.");
-        }
+        editor.check_ttl();
         editor
     }
 
-    /// Stops the editor for good, in state `error`. Call it before any `handle_*`.
+    fn check_ttl(&mut self) {
+        if !(limits::TTL_MIN_MS..=limits::TTL_MAX_MS).contains(&self.page.ttl_ms) {
+            self.misconfigure("`ttl` must be from 1 to 86400 seconds.");
+        }
+    }
+
+    /// Stops the editor for good, in state `error`.
     pub fn misconfigure(&mut self, detail: &str) {
         self.link.fatal = Some(Fault::misconfigured(detail));
     }
