@@ -206,5 +206,5 @@ fn signed_claims(text: &str, secrets: &[Secret]) -> Outcome<jwt_compact::Claims<
             Err(cause) => return Err(invalid(format!("must be signed with HS256: {cause}"))),
         }
     }
-    Err(invalid("has a wrong signature: it was not signed with EDITLOCK_SECRET"))
+    Err(invalid("has a wrong signature: it was not signed with the service's EDITLOCK_SECRET"))
 }
