@@ -22,13 +22,13 @@ fn sent_ticket(mock: &Mock) -> Ticket {
 }
 
 #[test]
-fn calls_are_made_for_the_login_and_logout_from_outside_it() {
+fn calls_and_logout_are_made_for_the_login() {
     let mock = Mock::new([ok(&json!({"status": "idle"})), ok(&json!({"released": 1}))]);
     mock.client.acting_for(&alice()).status(Resource::new("orders/42").unwrap()).unwrap();
     let ticket = sent_ticket(&mock);
     assert_eq!((ticket.user, ticket.sid, ticket.role), (alice().user, alice().sid, Role::Server));
     mock.client.end_session(&alice()).unwrap();
-    assert_eq!(sent_ticket(&mock).sid, None);
+    assert_eq!(sent_ticket(&mock).sid, alice().sid);
 }
 
 #[test]

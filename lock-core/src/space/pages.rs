@@ -72,7 +72,13 @@ impl<H: Host> Tx<'_, H> {
             Act::Acquire { .. } | Act::Wait | Act::StopWaiting | Act::Ask { .. } | Act::TakeOver { .. }
         );
         // No offer may go to a socket on the strength of what it said before.
-        let outdated = self.outdated_sockets(&seat, page, leaving);
+        let mut outdated = self.sockets_of(&seat, page, &page.id);
+        // A straggler over HTTP must not take a lock that the page's socket would then be told is its own.
+        let overtaken = !leaving && outdated.iter().any(|conn| conn.peer.seq > seq);
+        outdated.retain(|conn| leaving || (1..seq).contains(&conn.peer.seq));
+        if let Some(previous) = page.previous.as_ref().filter(|previous| **previous != page.id) {
+            outdated.extend(self.sockets_of(&seat, page, previous));
+        }
         for id in outdated.iter().map(|conn| conn.peer.id).chain(socket) {
             self.stop_offers(id);
         }
@@ -80,7 +86,7 @@ impl<H: Host> Tx<'_, H> {
         let mut entry = self.open(&page.resource);
         entry.answering = socket;
         seat.basis.epoch.get_or_insert(entry.history.epoch);
-        let late = entry.record.seats().any(|held| held.same_party(&seat) && held.seq > seq);
+        let late = overtaken || entry.record.seats().any(|held| held.same_party(&seat) && held.seq > seq);
         let outcome = if late { Ok(()) } else { self.act(&mut entry, ticket, &seat, page, act) };
         for conn in outdated {
             self.hang_up_on(&mut entry, conn, None);
@@ -103,18 +109,12 @@ impl<H: Host> Tx<'_, H> {
         Ok(Frame::View(Box::new(view)))
     }
 
-    /// The sockets that this message replaces: the page's older ones, and its forerunner's.
-    fn outdated_sockets(&self, seat: &Seat, page: &Page, leaving: bool) -> Vec<Conn<H::Socket>> {
-        let of = |id: &String| {
-            let mut conns = self.conns_tagged(&tag('p', id));
-            conns.retain(|it| {
-                it.peer.ticket.user.id == seat.user.id && it.peer.page_on(&page.resource) == Some(id)
-            });
-            conns
-        };
-        let mut conns = of(&page.id);
-        conns.retain(|conn| leaving || (1..seat.seq).contains(&conn.peer.seq));
-        conns.extend(page.previous.iter().filter(|previous| **previous != page.id).flat_map(of));
+    /// The sockets of this user's page with this id.
+    fn sockets_of(&self, seat: &Seat, page: &Page, id: &str) -> Vec<Conn<H::Socket>> {
+        let mut conns = self.conns_tagged(&tag('p', id));
+        conns.retain(|it| {
+            it.peer.ticket.user.id == seat.user.id && it.peer.page_on(&page.resource) == Some(id)
+        });
         conns
     }
 

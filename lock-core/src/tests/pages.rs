@@ -250,3 +250,16 @@ fn a_message_numbered_zero_or_whose_ticket_has_just_run_out_is_refused() {
         refused(w.service.run(w.now, |tx| tx.http_message(&who, message)), code);
     }
 }
+
+#[test]
+fn a_straggler_over_http_takes_no_lock_once_the_socket_has_said_more() {
+    let mut w = World::new();
+    let tab = w.tab(&ann());
+    w[tab].seq = 4;
+    w.act(tab, Act::Look);
+    let socket = w[tab].socket.take();
+    w[tab].seq = 3;
+    assert_eq!(w.act(tab, ACQUIRE).lock, Lock::Free);
+    (w[tab].socket, w[tab].seq) = (socket, 5);
+    w.act(tab, ACQUIRE).mine();
+}

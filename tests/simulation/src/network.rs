@@ -15,6 +15,9 @@ use serde_json::Value;
 
 use crate::{time::Sim, world::World};
 
+/// How far a pong may overtake a frame that waits for storage. A page allows a twentieth of its lease.
+const STORAGE_MS: Millis = 150;
+
 /// One socket. Each direction keeps its order, but a pong does not wait for storage as a frame does.
 pub struct Wire {
     tab: usize,
@@ -82,7 +85,7 @@ impl World {
         let at = self.now + self.delay();
         let Some(wire) = self.wires.get_mut(&socket).filter(|wire| !wire.silent) else { return };
         let at = if event == Event::Pong {
-            wire.pong_at = wire.pong_at.max(at);
+            wire.pong_at = wire.pong_at.max(at).max(wire.frame_at.saturating_sub(STORAGE_MS));
             wire.pong_at
         } else {
             wire.frame_at = wire.frame_at.max(wire.pong_at).max(at);
