@@ -90,7 +90,11 @@ impl Incoming {
 
     /// The space and the call, for a path of the API.
     pub fn target(&self) -> Outcome<(String, Target)> {
-        let missing = || Code::NotFound.because("There is no such call. /openapi.json lists them, and the admin console is at /console.");
+        let missing = || {
+            Code::NotFound.because(
+                "There is no such call. /openapi.json lists them, and the admin console is at /console.",
+            )
+        };
         let segments = self.segments();
         let ["v1", "spaces", space, rest @ ..] = &segments[..] else { return Err(missing()) };
         let target = match rest {

@@ -25,5 +25,5 @@ mod version;
 #[cfg(feature = "signing")]
 pub mod webhook;
 
-pub use types::{Fence, Millis, Policy, Progress, Status, Token, User};
+pub use types::{Fence, Millis, Policy, Progress, Status, Token, User, matches};
 pub use version::{Basis, Saved, Staleness, Version};

@@ -162,7 +162,7 @@ impl Ticket {
     }
 
     pub fn covers(&self, resource: &str) -> bool {
-        self.scope.iter().any(|entry| crate::api::matches(entry, resource))
+        self.scope.iter().any(|entry| crate::matches(entry, resource))
     }
 
     pub fn check_scope(&self, resource: &str) -> Outcome<()> {

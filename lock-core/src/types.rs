@@ -84,3 +84,11 @@ pub struct Progress {
     pub step: u32,
     pub steps: Option<u32>,
 }
+
+/// Whether `pattern` is the name, or a prefix of it followed by `*`.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    pattern
+        .as_bytes()
+        .strip_suffix(b"*")
+        .map_or(pattern == name, |prefix| name.as_bytes().starts_with(prefix))
+}

@@ -8,10 +8,7 @@ use crate::machine::{List, ListOutput};
 /// Whether an entry of a ticket's `scope` covers the record. The service says nothing of those that it does not.
 #[wasm_bindgen]
 pub fn covers(entry: &str, resource: &str) -> bool {
-    entry
-        .as_bytes()
-        .strip_suffix(b"*")
-        .map_or(entry == resource, |prefix| resource.as_bytes().starts_with(prefix))
+    lock_core::matches(entry, resource)
 }
 
 #[wasm_bindgen]

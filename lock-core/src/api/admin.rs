@@ -55,7 +55,7 @@ impl EventType {
     /// The types that a name, or a prefix ending in `*`, stands for.
     pub fn matching(pattern: &str) -> Result<Vec<Self>, String> {
         let pattern = pattern.to_ascii_lowercase();
-        let found = EVENT_NAMES.iter().filter(|(name, _)| super::matches(&pattern, name));
+        let found = EVENT_NAMES.iter().filter(|(name, _)| crate::matches(&pattern, name));
         let found: Vec<Self> = found.map(|(_, event)| *event).collect();
         if found.is_empty() { Err(format!("has {pattern:?}, which names no event")) } else { Ok(found) }
     }

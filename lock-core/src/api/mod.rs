@@ -14,11 +14,6 @@ pub use problem::*;
 pub use routes::*;
 pub use values::*;
 
-/// Whether `pattern` is the name, or a prefix of it followed by `*`.
-pub(crate) fn matches(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(name == pattern, |prefix| name.starts_with(prefix))
-}
-
 /// Declares request bodies, which refuse unknown fields.
 macro_rules! requests {
     ($($item:item)*) => {$(
