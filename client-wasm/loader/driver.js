@@ -235,6 +235,7 @@ export class Driver extends Host {
       ...why,
       waitUntil: (/** @type {unknown} */ work) => void promises.push(work),
     });
+    if (promises.length) this.call("timeout");
     await Promise.allSettled(promises);
     this.call("ready");
   }

@@ -76,14 +76,17 @@ impl EditorCore {
         } else {
             self.editor.handle_timeout(now);
         }
+        // With nothing to save a handover is over at once, so the host says whether to draw it.
+        let mut announced = false;
         while let Some(output) = self.editor.poll_output() {
+            announced |= matches!(output, Output::Handover(_));
             self.perform(output);
         }
         // A timer set from the countdown's chain of timers would be throttled in a hidden tab.
         if name != "tick" || timeout != self.editor.poll_timeout() {
             self.wire.wake_at(now, self.editor.poll_timeout());
         }
-        if let Some(ui) = &mut self.ui {
+        if let Some(ui) = self.ui.as_mut().filter(|_| !announced) {
             ui.show(&self.editor);
         }
         self.wire.host.report(&status::of_editor(&self.editor));
