@@ -66,12 +66,14 @@ impl EditorCore {
     pub fn call(&mut self, name: &str, value: &JsValue) {
         let now = self.wire.now();
         let timeout = self.editor.poll_timeout();
+        let mut closing = false;
         if let Some(event) = self.wire.event(name, value) {
             if matches!(event, Event::Ticket(_)) && !self.identified {
                 self.identify();
             }
             self.editor.handle_event(now, event);
         } else if let Some(command) = self.command(now, name, value) {
+            closing = matches!(command, Command::Hide { for_good: true });
             self.editor.handle_command(now, command);
         } else {
             self.editor.handle_timeout(now);
@@ -81,6 +83,10 @@ impl EditorCore {
         while let Some(output) = self.editor.poll_output() {
             announced |= matches!(output, Output::Handover(_));
             self.perform(output);
+        }
+        // Nobody sees a closing tab, and drawing it would take time from the page that is next.
+        if closing {
+            return;
         }
         // A timer set from the countdown's chain of timers would be throttled in a hidden tab.
         if name != "tick" || timeout != self.editor.poll_timeout() {

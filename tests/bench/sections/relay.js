@@ -4,7 +4,7 @@ import { interleave, median, quantile } from "../measure.js";
 import { FORM, openForm, startPages } from "../pages.js";
 import { ratio } from "../report.js";
 
-const SAMPLES = { warmUp: 2, rounds: 21 };
+const SAMPLES = { warmUp: 5, rounds: 41 };
 /** Lets the loading of pages end before a sample starts. */
 const SETTLE_MS = 200;
 

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::{time::Sim, world::World};
 
-/// How far a pong may overtake a frame that waits for storage. A page allows a twentieth of its lease.
+/// How long a frame may wait for storage, while a pong can pass it. A page allows a twentieth of its lease.
 const STORAGE_MS: Millis = 150;
 
 /// One socket. Each direction keeps its order, but a pong does not wait for storage as a frame does.
@@ -26,6 +26,8 @@ pub struct Wire {
     up_at: Millis,
     pong_at: Millis,
     frame_at: Millis,
+    /// When the last frame was made, and when the one before it arrives.
+    last_frame: (Millis, Millis),
     /// Nothing gets through, and neither end is told.
     silent: bool,
     ticket: Ticket,
@@ -52,8 +54,16 @@ impl World {
             world.at(at, move |world| world.hear(tab, serial, Event::Opened));
             match opened {
                 Ok((socket, ticket)) => {
-                    let wire =
-                        Wire { tab, serial, up_at: 0, pong_at: at, frame_at: at, silent: false, ticket };
+                    let wire = Wire {
+                        tab,
+                        serial,
+                        up_at: 0,
+                        pong_at: at,
+                        frame_at: at,
+                        last_frame: (0, 0),
+                        silent: false,
+                        ticket,
+                    };
                     world.wires.insert(socket, wire);
                     if !world.tabs[tab].connected(serial, socket) {
                         world.close_wire(socket);
@@ -82,12 +92,15 @@ impl World {
     }
 
     fn downstream(&mut self, socket: SocketId, event: Event) {
-        let at = self.now + self.delay();
+        let (now, at) = (self.now, self.now + self.delay());
         let Some(wire) = self.wires.get_mut(&socket).filter(|wire| !wire.silent) else { return };
         let at = if event == Event::Pong {
-            wire.pong_at = wire.pong_at.max(at).max(wire.frame_at.saturating_sub(STORAGE_MS));
+            let (made_at, behind) = wire.last_frame;
+            wire.pong_at =
+                wire.pong_at.max(at).max(if now < made_at + STORAGE_MS { behind } else { wire.frame_at });
             wire.pong_at
         } else {
+            wire.last_frame = (now, wire.frame_at);
             wire.frame_at = wire.frame_at.max(wire.pong_at).max(at);
             wire.frame_at
         };
