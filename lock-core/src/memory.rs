@@ -90,10 +90,6 @@ impl Service {
         Ok(self.sockets_opened)
     }
 
-    pub fn is_connected(&self, id: SocketId) -> bool {
-        self.memory.sockets.contains_key(&id)
-    }
-
     /// A heartbeat, which the rules never see.
     pub fn ping(&mut self, now: Millis, id: SocketId) {
         if let Some(socket) = self.memory.sockets.get_mut(&id) {

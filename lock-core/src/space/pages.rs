@@ -71,7 +71,6 @@ impl<H: Host> Tx<'_, H> {
             act,
             Act::Acquire { .. } | Act::Wait | Act::StopWaiting | Act::Ask { .. } | Act::TakeOver { .. }
         );
-        // No offer may go to a socket on the strength of what it said before.
         let mut outdated = self.sockets_of(&seat, page, &page.id);
         // A straggler over HTTP must not take a lock that the page's socket would then be told is its own.
         let overtaken = !leaving && outdated.iter().any(|conn| conn.peer.seq > seq);
@@ -79,6 +78,7 @@ impl<H: Host> Tx<'_, H> {
         if let Some(previous) = page.previous.as_ref().filter(|previous| **previous != page.id) {
             outdated.extend(self.sockets_of(&seat, page, previous));
         }
+        // No offer may go to a socket on the strength of what it said before.
         for id in outdated.iter().map(|conn| conn.peer.id).chain(socket) {
             self.stop_offers(id);
         }

@@ -85,10 +85,6 @@ impl Peer {
         Ok(peer)
     }
 
-    pub fn encoding(&self) -> Encoding {
-        self.encoding
-    }
-
     /// What the runtime must find the socket by.
     pub fn tags(&self) -> Vec<String> {
         let mut tags = vec![id_tag(self.id), tag('u', &self.ticket.user.id)];
