@@ -1,6 +1,5 @@
 # Each target first installs the tools that it lacks: see scripts/with-tools.sh.
 WITH := sh scripts/with-tools.sh
-PAGE_AND_WORKER := -p edge-worker -p client-wasm -p editlock-console
 FOLDERS := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/*.test.js))))
 
 .NOTPARALLEL:
@@ -30,7 +29,8 @@ test: tools lint test-rust $(addprefix test-,$(FOLDERS)) ## run the linters, the
 lint: ## run rustfmt, clippy, eslint, prettier and tsc
 	$(WITH) rust -- cargo fmt --all --check
 	$(WITH) rust clippy -- cargo clippy --locked --workspace --all-targets --all-features
-	$(WITH) rust clippy -- cargo clippy --locked --target wasm32-unknown-unknown $(PAGE_AND_WORKER)
+	$(WITH) rust clippy -- cargo clippy --locked --target wasm32-unknown-unknown -p edge-worker -p editlock-console
+	$(WITH) rust clippy -- cargo clippy --locked --target wasm32-unknown-unknown -p client-wasm
 	$(WITH) node -- eslint --max-warnings 0 .
 	$(WITH) node -- prettier --check .
 	$(WITH) node -- tsc

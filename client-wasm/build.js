@@ -2,6 +2,7 @@
 import { readFileSync, readdirSync, rmSync } from "node:fs";
 import { join, parse } from "node:path";
 import { build, transformSync } from "esbuild";
+import { minify } from "terser";
 import { write } from "../scripts/fresh.js";
 import { DIST, PUBLIC, hashedAssets } from "../scripts/wasm.js";
 import { buildModule } from "./shrink.js";
@@ -70,6 +71,8 @@ const { outputFiles } = await build({
   ],
 });
 
-for (const dir of [PUBLIC, NPM]) write(join(dir, "editlock.js"), outputFiles[0].contents);
+// esbuild bundles and shortens the properties; terser's names compress better.
+const { code } = await minify(outputFiles[0].text, { module: true, ecma: 2020, compress: { passes: 3 } });
+for (const dir of [PUBLIC, NPM]) write(join(dir, "editlock.js"), `${code}`);
 write(join(NPM, "editlock.d.ts"), read("editlock.d.ts"));
 assets.dropOutdated();

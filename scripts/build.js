@@ -67,5 +67,9 @@ await command(async () => {
       build();
     });
   }
-  await import("./assets.js");
+  const packed = ["assets.js", "worker.js"].map((file) => join(WORKER_DIR, file));
+  const inputs = ["dist/public", "scripts/assets.js"];
+  unlessFresh("assets", { inputs, outputs: () => packed }, () =>
+    run(process.execPath, ["scripts/assets.js"]),
+  );
 });

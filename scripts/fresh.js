@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { ROOT } from "../cli/package.js";
 
 /** @param {string | Uint8Array} content */
-export const contentHash = (content) => createHash("sha256").update(content).digest("hex").slice(0, 16);
+export const contentHash = (content) => createHash("sha256").update(content).digest("hex").slice(0, 10);
 
 /**
  * The file itself, or every file below a folder, in a stable order.

@@ -68,7 +68,7 @@ export function hashedAssets(builder) {
     /**
      * @param {string} fileName Such as `main.wasm`.
      * @param {string | Uint8Array} content
-     * @returns {string} Its name below `/assets/`, such as `widget.main.0123456789abcdef.wasm`.
+     * @returns {string} Its name below `/assets/`, such as `widget.main.0123456789.wasm`.
      */
     add(fileName, content) {
       const { name, ext } = parse(fileName);

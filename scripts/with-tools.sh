@@ -14,7 +14,7 @@ WORKER_BUILD=0.8.7
 CARGO_MUTANTS=27.1.0
 SCHEMATHESIS=4.32.5
 RUST_MIN=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-WASM_BINDGEN=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
+WASM_BINDGEN=$(sed -n 's/^wasm-bindgen = .*"=\(.*\)".*/\1/p' Cargo.toml)
 WASM=wasm32-unknown-unknown
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/editlock
 

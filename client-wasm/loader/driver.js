@@ -1,5 +1,5 @@
 // The host of one editor: its promises and its events.
-import { EditorCore } from "editlock:glue";
+import { Core } from "editlock:glue";
 import { Host } from "./host.js";
 import { loadLanguage, write } from "./messages.js";
 import { settingsOf, word } from "./options.js";
@@ -53,6 +53,8 @@ export class Driver extends Host {
   /** @type {((status?: Status) => void)[]} */
   #saves = [];
   #ended = false;
+  /** @type {MutationObserver | undefined} */
+  #observer;
   /** @type {Promise<unknown> | undefined} */
   #unguardedSave;
 
@@ -89,13 +91,11 @@ export class Driver extends Host {
         held = [target, submitter];
       });
     }
-    this.started = this.start(() => (this.#ended ? undefined : new EditorCore(this, this.#settings))).then(
-      () => {
-        this.call("timeout");
-        for (const target of typed) this.call("input", { target });
-        if (held && (this.running || this.unguarded)) this.submit(held);
-      },
-    );
+    this.started = this.start(() => (this.#ended ? undefined : new Core(this, this.#settings))).then(() => {
+      this.call("timeout");
+      for (const target of typed) this.call("input", { target });
+      if (held && (this.running || this.unguarded)) this.submit(held);
+    });
     try {
       // A frame is not told when the page around it navigates, but that page is.
       if (top && top !== window) this.listen(top, "pageswap");
@@ -130,13 +130,26 @@ export class Driver extends Host {
     return this.#named ?? /** @type {ShadowRoot} */ (this.root).host;
   }
 
-  /** @param {MutationRecord[]} records */
-  mutated = (records) => {
-    this.call("mutation", records);
-    // The form that `for` names may only now have come.
-    if (this.status.error?.code === "misconfigured")
-      /** @type {any} */ (this.target).attributeChangedCallback();
-  };
+  /** @param {string} attributes */
+  observe(attributes) {
+    const element = /** @type {ShadowRoot} */ (this.root).host;
+    this.#observer = new MutationObserver((records) => {
+      this.call("mutation", records);
+      // The form that `for` names may only now have come.
+      if (this.status.error?.code === "misconfigured")
+        /** @type {any} */ (element).attributeChangedCallback();
+    });
+    // A form named by `for` may be replaced anywhere in the page.
+    this.#observer.observe(element.hasAttribute("for") ? element.getRootNode() : element, {
+      subtree: true,
+      childList: true,
+      attributeFilter: attributes.split(" "),
+    });
+  }
+
+  takeRecords() {
+    return this.#observer?.takeRecords();
+  }
 
   /** @param {[Element, string, string, string[], number, number]} message */
   write(...message) {
@@ -285,5 +298,10 @@ export class Driver extends Host {
     // As a command, it comes after a `save` that was called just before.
     if (this.running) await this.command("end");
     else this.stop();
+  }
+
+  stop() {
+    this.#observer?.disconnect();
+    super.stop();
   }
 }

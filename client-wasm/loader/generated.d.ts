@@ -1,15 +1,10 @@
 // Modules that build.js provides.
 
 declare module "editlock:glue" {
-  class Core {
+  export class Core {
+    constructor(host: object, settings?: object);
     call(name: string, value?: unknown): void;
     free(): void;
-  }
-  export class EditorCore extends Core {
-    constructor(host: object, options: object);
-  }
-  export class ListCore extends Core {
-    constructor(host: object, seed: number);
   }
   export function covers(entry: string, resource: string): boolean;
   export function instantiate(): Promise<void>;

@@ -30,6 +30,7 @@ export class Host {
    * @type {unknown[] | undefined}
    */
   covered;
+  window = globalThis;
   store = store;
   take = take;
 

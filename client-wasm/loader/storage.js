@@ -1,12 +1,15 @@
 // The tab's storage. It may be forbidden or full; the page then works on, with nothing kept across a reload.
 
+/** @type {(key: string, value: unknown) => unknown} A draft's `field` is an element of this page. */
+const withoutElements = (key, value) => (key === "field" ? undefined : value);
+
 /**
  * @param {string} key
  * @param {string | unknown[]} value An empty one is removed.
  */
 export function store(key, value) {
   try {
-    if (value.length) sessionStorage.setItem(key, JSON.stringify(value));
+    if (value.length) sessionStorage.setItem(key, JSON.stringify(value, withoutElements));
     else sessionStorage.removeItem(key);
   } catch {
     // Nothing is kept.

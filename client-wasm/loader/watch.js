@@ -1,5 +1,5 @@
 // Shares one connection among all who watch records, and hands each its own rows.
-import { ListCore, covers } from "editlock:glue";
+import { Core, covers } from "editlock:glue";
 import { Host } from "./host.js";
 import { problemOf } from "./options.js";
 import { inBrowser } from "./wasm.js";
@@ -42,9 +42,7 @@ class List extends Host {
     super(options);
     this.key = key;
     lists.set(key, this);
-    this.start(() => (lists.get(key) === this ? new ListCore(this, this.seed) : undefined)).then(() =>
-      this.#touchAll(),
-    );
+    this.start(() => (lists.get(key) === this ? new Core(this) : undefined)).then(() => this.#touchAll());
   }
 
   async fetchTicket() {

@@ -3,6 +3,7 @@
 //! Most of what serde derives is the clean-up after each field that might fail. Here no field can: the first
 //! failure is only noted, zeros stand in for the rest, and the whole frame is thrown away at the end.
 
+use alloc::string::String;
 use core::fmt;
 
 use lock_core::page::Frame;
@@ -12,6 +13,15 @@ use serde::{
     de::{self, DeserializeSeed, IntoDeserializer, Visitor},
     forward_to_deserialize_any,
 };
+
+#[cfg(target_arch = "wasm32")]
+use crate::shell::dom::utf8;
+
+/// In a browser this is the browser's decoder, which need not be downloaded.
+#[cfg(not(target_arch = "wasm32"))]
+fn utf8(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
+}
 
 /// The frame that `bytes` are, if they are exactly one.
 pub fn frame(bytes: &[u8]) -> Option<Frame> {
@@ -48,7 +58,7 @@ impl<'de> Reader<'de> {
 
     #[inline(never)]
     fn text(&mut self) -> String {
-        self.read::<&str>().into()
+        utf8(self.read())
     }
 }
 
@@ -61,7 +71,7 @@ impl fmt::Display for Never {
     }
 }
 
-impl std::error::Error for Never {}
+impl core::error::Error for Never {}
 
 impl de::Error for Never {
     fn custom<T>(_: T) -> Self {
@@ -121,7 +131,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
 
     #[inline]
     fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Read<V::Value> {
-        visitor.visit_seq(self)
+        visitor.visit_seq(Fields(self))
     }
 
     #[inline]
@@ -132,18 +142,20 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
 }
 
 /// A struct's fields, of which there are always as many as it asks for.
+struct Fields<'a, 'de>(&'a mut Reader<'de>);
+
 #[expect(clippy::inline_always, reason = "only then does the code for a missing field go")]
-impl<'de> de::SeqAccess<'de> for Reader<'de> {
+impl<'de> de::SeqAccess<'de> for Fields<'_, 'de> {
     type Error = Never;
 
     #[inline(always)]
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Read<Option<T::Value>> {
-        seed.deserialize(self).map(Some)
+        seed.deserialize(&mut *self.0).map(Some)
     }
 
     #[inline(always)]
     fn next_element<T: Deserialize<'de>>(&mut self) -> Read<Option<T>> {
-        T::deserialize(self).map(Some)
+        T::deserialize(&mut *self.0).map(Some)
     }
 }
 
@@ -190,10 +202,10 @@ impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Read<V::Value> {
-        visitor.visit_seq(self.reader)
+        visitor.visit_seq(Fields(self.reader))
     }
 
     fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Read<V::Value> {
-        visitor.visit_seq(self.reader)
+        visitor.visit_seq(Fields(self.reader))
     }
 }

@@ -2,6 +2,11 @@
 //!
 //! Nothing here does I/O or reads a clock: `now` is an argument and effects are return values.
 
+// The page protocol alone goes into the widget, which is smaller without `std`.
+#![cfg_attr(not(feature = "api"), no_std)]
+
+extern crate alloc;
+
 #[cfg(feature = "api")]
 pub mod api;
 #[cfg(feature = "rules")]

@@ -3,6 +3,8 @@
 //! Every message is complete by itself, so a socket and plain HTTP carry the same ones.
 //! The binary form has no field names: any change here needs a new [`PROTOCOL`].
 
+use alloc::{boxed::Box, string::String, vec::Vec};
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Basis, Fence, Millis, Policy, Progress, Saved, Token, User, limits};

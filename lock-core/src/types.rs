@@ -1,5 +1,7 @@
 //! The nouns that pages, backends and the service share.
 
+use alloc::string::String;
+
 use serde::{Deserialize, Serialize};
 
 use crate::limits;

@@ -1,5 +1,6 @@
 //! Row versions, and the rule for when a form is out of date.
 
+use alloc::{string::String, string::ToString};
 use core::{fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -61,7 +62,7 @@ impl<'de> Deserialize<'de> for Version {
 /// Many languages write a computed 5000 as `5000.0`. Past 2^53 that may have lost digits.
 #[expect(clippy::cast_possible_truncation, reason = "it is whole and in range")]
 pub(crate) fn whole<E: de::Error>(number: f64, expected: &dyn de::Expected) -> Result<i64, E> {
-    if number.fract() == 0.0 && number.abs() < 9_007_199_254_740_992.0 {
+    if number % 1.0 == 0.0 && number.abs() < 9_007_199_254_740_992.0 {
         return Ok(number as i64);
     }
     Err(E::invalid_type(de::Unexpected::Float(number), expected))

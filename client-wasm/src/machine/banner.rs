@@ -1,5 +1,7 @@
 //! What the banner says and offers in each state. Words are named by their keys in `languages/en.json`.
 
+use alloc::{string::String, vec::Vec};
+
 use lock_core::{
     Millis, Progress, Staleness, Status,
     page::{Cause, Mine, People, Request, Theirs},
@@ -22,6 +24,7 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
+    #[inline(never)]
     pub fn new(key: &'static str, text: &'a str, number: Millis) -> Self {
         Self { key, text, names: &[], number, total: 0 }
     }

@@ -1,5 +1,7 @@
 //! The connection: a socket where one works, HTTP where not, and one question in flight at a time.
 
+use alloc::{boxed::Box, vec::Vec};
+
 use lock_core::{
     Millis,
     limits::{MINUTE, SECOND},
@@ -68,6 +70,7 @@ pub(super) struct Link {
 }
 
 impl Link {
+    #[inline(never)]
     pub fn new(now: Millis, seed: u32, ttl_ms: Millis) -> Self {
         Self {
             io: Vec::new(),
@@ -97,6 +100,7 @@ impl Link {
     }
 
     /// Whether the service must be sent a message before a ping means anything.
+    #[inline(never)]
     pub fn must_speak(&self) -> bool {
         self.behind_since != NEVER || self.tickets.untried || self.socket == Socket::Open
     }

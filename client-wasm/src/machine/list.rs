@@ -1,5 +1,7 @@
 //! Watches many records over one connection.
 
+use alloc::{string::String, vec::Vec};
+
 use lock_core::{
     Millis, limits,
     page::{Body, Frame, Row},

@@ -13,6 +13,8 @@ mod network;
 mod retry;
 mod tickets;
 
+use alloc::vec::Vec;
+
 pub use clock::Clock;
 pub use editor::{Command, Editor, Output, Settings, State};
 pub use list::{List, ListOutput};

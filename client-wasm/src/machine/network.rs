@@ -1,5 +1,7 @@
 //! What passes between a machine and the network.
 
+use alloc::{boxed::Box, string::String};
+
 use lock_core::page::{Frame, Message, Refusal};
 
 /// What the network, or the application's ticket source, did.

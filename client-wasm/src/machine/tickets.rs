@@ -1,5 +1,7 @@
 //! Keeps a page supplied with a valid ticket, without ever storming the application.
 
+use alloc::string::String;
+
 use lock_core::{
     Millis,
     limits::{MINUTE, SECOND},
@@ -91,7 +93,7 @@ impl Tickets {
             return;
         }
         self.current = None;
-        if self.fetching || self.fault == Some(Fault::SignIn) && self.due_at != NEVER {
+        if self.fetching || matches!(self.fault, Some(Fault::SignIn)) && self.due_at != NEVER {
             return;
         }
         if matches!(refusal.status, 401 | 403) && self.backoff.failures == 0 {

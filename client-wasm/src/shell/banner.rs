@@ -1,17 +1,22 @@
 //! Draws a banner. Only what changed is replaced, so focus stays put and a screen reader hears only news.
 
+use alloc::string::String;
+
+use js_sys::Array;
 use lock_core::limits::NOTE_CHARS;
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, HtmlElement, ShadowRoot};
 
-use super::{dom, host::Host};
+use super::{
+    dom::{self, Element},
+    host::Host,
+};
 use crate::machine::{
     State,
     banner::{Banner, Line},
 };
 
 pub struct BannerView {
-    root: ShadowRoot,
+    root: Element,
     banner: Element,
     lines: Element,
     timer: Element,
@@ -39,24 +44,20 @@ fn button(host: &Host, name: &str, label: &'static str) -> Element {
 }
 
 /// Makes `parent`'s children look like `wanted`.
-fn update(parent: &Element, wanted: &[Element]) {
-    let mut shown = dom::items(&dom::get(parent, "children")).into_iter();
-    for new in wanted {
+fn update(parent: &Element, wanted: &Array) {
+    let mut shown = dom::items(&dom::get(parent, "children"));
+    for new in dom::items(wanted) {
         match shown.next() {
-            Some(old) if old.is_equal_node(Some(new)) => {}
-            Some(old) => drop(old.replace_with_with_node_1(new)),
-            None => dom::append(parent, new),
+            Some(old) if old.is_equal_node(&new) => {}
+            Some(old) => old.replace_with(&new),
+            None => dom::append(parent, &new),
         }
     }
     shown.for_each(|old| old.remove());
 }
 
-fn focus(element: &Element) {
-    let _ = element.unchecked_ref::<HtmlElement>().focus();
-}
-
 impl BannerView {
-    pub fn new(host: &Host, root: ShadowRoot) -> Self {
+    pub fn new(host: &Host, root: Element) -> Self {
         let banner = dom::part("div", "banner");
         dom::set_attribute(&banner, "tabindex", "-1");
         let text = child(&banner, "div", "text");
@@ -70,46 +71,52 @@ impl BannerView {
         let actions = child(&banner, "form", "actions");
         // Not on the root, which also hears the clicks in the application's form.
         host.listen(&actions, "click");
-        let _ = root.unchecked_ref::<Element>().prepend_with_node_1(&banner);
+        root.prepend(&banner);
         let changes = dom::part("textarea", "changes");
         dom::set_attribute(&changes, "readonly", "");
         let note = dom::part("input", "note");
-        note.unchecked_ref::<dom::Record>().set_number("maxLength", dom::number(NOTE_CHARS as u64));
+        note.set_number("maxLength", dom::number(NOTE_CHARS as u64));
         Self { root, banner, lines, timer, actions, note, changes }
     }
 
     pub fn show(&self, host: &Host, banner: &Banner, state: State, composing: Option<&'static str>) {
-        let focused = self.root.active_element().is_some();
+        let focused = dom::flag(&self.root, "activeElement");
         let quiet = matches!(state, State::Connecting | State::Held) && banner.buttons.is_empty();
         dom::set_attribute(&self.banner, "class", if quiet { "quiet" } else { "" });
 
-        let mut wanted = Vec::new();
+        let (wanted, mut part) = (Array::new(), "message");
         for line in &banner.lines {
-            wanted.push(phrase(host, "p", if wanted.is_empty() { "message" } else { "detail" }, line));
+            wanted.push(&phrase(host, "p", part, line));
+            part = "detail";
         }
         update(&self.lines, &wanted);
-        update(&self.timer, banner.countdown.map(|line| phrase(host, "p", "countdown", &line)).as_slice());
 
-        wanted.clear();
-        let opening = composing.is_some() && !self.note.is_connected();
+        let wanted = Array::new();
+        if let Some(line) = &banner.countdown {
+            wanted.push(&phrase(host, "p", "countdown", line));
+        }
+        update(&self.timer, &wanted);
+
+        let wanted = Array::new();
+        let opening = composing.is_some() && !dom::flag(&self.note, "isConnected");
         if let Some(action) = composing {
             label(host, &self.note, "note");
-            wanted.push(self.note.clone());
-            wanted.push(button(host, "send", if action == "ask" { "send" } else { action }));
-            wanted.push(button(host, "cancel", "cancel"));
+            wanted.push(&self.note);
+            wanted.push(&button(host, "send", if action == "ask" { "send" } else { action }));
+            wanted.push(&button(host, "cancel", "cancel"));
         } else {
             for name in &banner.buttons {
-                wanted.push(button(host, name, name));
+                wanted.push(&button(host, name, name));
             }
         }
         update(&self.actions, &wanted);
         label(host, &self.changes, "copy");
         if opening {
-            self.note.unchecked_ref::<dom::Record>().set_text("value", "");
-            focus(&self.note);
-        } else if focused && self.root.active_element().is_none() {
+            self.note.set_text("value", "");
+            self.note.focus();
+        } else if focused && !dom::flag(&self.root, "activeElement") {
             // The button that had the focus is gone; the keyboard must not start again at the top of the page.
-            focus(&self.banner);
+            self.banner.focus();
         }
     }
 
@@ -119,9 +126,9 @@ impl BannerView {
 
     /// Shows the user's changes, to be copied by hand.
     pub fn reveal(&self, changes: &JsValue) {
-        self.changes.unchecked_ref::<dom::Record>().set("value", changes);
+        self.changes.set("value", changes);
         dom::append(&self.banner, &self.changes);
-        focus(&self.changes);
+        self.changes.focus();
     }
 
     pub fn conceal(&self) {

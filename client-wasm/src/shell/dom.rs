@@ -1,21 +1,31 @@
 //! The few DOM calls that the shell makes. Each is wrapped once, which keeps the download small.
 
-use js_sys::{Array, JsString};
+use alloc::string::String;
+
+use js_sys::{Array, JsString, Object};
 use lock_core::{Millis, Version};
 use wasm_bindgen::prelude::*;
-use web_sys::{Document, Element, Window};
 
 #[wasm_bindgen]
 extern "C" {
-    // web-sys finds the window by trying four globals, and answers each of these with a `Result`.
-    #[wasm_bindgen(thread_local_v2, js_name = window)]
-    static WINDOW: Window;
     #[wasm_bindgen(js_namespace = performance, js_name = now)]
     pub fn monotonic_now() -> f64;
     #[wasm_bindgen(js_namespace = document, js_name = createElement)]
     pub fn create(tag: &str) -> Element;
+    /// `glue.js` provides the decoder.
+    #[wasm_bindgen(js_namespace = decoder, js_name = decode)]
+    pub fn utf8(bytes: &[u8]) -> String;
     #[wasm_bindgen(js_name = String)]
     fn decimal(number: u64) -> JsString;
+
+    /// An array that is iterated by taking its items out.
+    #[wasm_bindgen(extends = Array)]
+    pub type Items;
+    /// The items of an array, a `NodeList` or another collection, as they are now.
+    #[wasm_bindgen(js_namespace = Array, js_name = from)]
+    pub fn items(collection: &JsValue) -> Items;
+    #[wasm_bindgen(method)]
+    fn shift(this: &Items) -> Option<Element>;
 
     /// Any object, read and written by property name.
     #[derive(Clone)]
@@ -24,6 +34,8 @@ extern "C" {
     pub fn record() -> Record;
     #[wasm_bindgen(method, indexing_getter)]
     pub fn get(this: &Record, key: &str) -> Record;
+    #[wasm_bindgen(method, indexing_getter)]
+    fn get_number(this: &Record, key: &str) -> f64;
     #[wasm_bindgen(method, indexing_setter)]
     pub fn set(this: &Record, key: &str, value: &JsValue);
     #[wasm_bindgen(method, indexing_setter)]
@@ -32,6 +44,32 @@ extern "C" {
     pub fn set_number(this: &Record, key: &str, value: f64);
     #[wasm_bindgen(method, indexing_setter)]
     pub fn set_flag(this: &Record, key: &str, value: bool);
+}
+
+// web-sys answers most of these with a `Result`, which takes code, though as they are used here none can fail.
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    #[wasm_bindgen(extends = Record)]
+    pub type Element;
+    #[wasm_bindgen(method, js_name = cloneNode)]
+    pub fn clone_node(this: &Element, deep: bool) -> Element;
+    #[wasm_bindgen(method)]
+    pub fn focus(this: &Element);
+    #[wasm_bindgen(method, js_name = getAttribute)]
+    pub fn get_attribute(this: &Element, name: &str) -> JsValue;
+    #[wasm_bindgen(method, js_name = getRootNode)]
+    pub fn get_root_node(this: &Element) -> Element;
+    #[wasm_bindgen(method, js_name = isEqualNode)]
+    pub fn is_equal_node(this: &Element, other: &Element) -> bool;
+    #[wasm_bindgen(method)]
+    pub fn prepend(this: &Element, child: &Element);
+    #[wasm_bindgen(method)]
+    pub fn remove(this: &Element);
+    #[wasm_bindgen(method, js_name = removeAttribute)]
+    pub fn remove_attribute(this: &Element, name: &str);
+    #[wasm_bindgen(method, js_name = replaceWith)]
+    pub fn replace_with(this: &Element, other: &Element);
 }
 
 // A form's fields hide its methods of the same name, so these go through the prototypes.
@@ -48,18 +86,8 @@ extern "C" {
     fn query_all(within: &Element, selector: &str) -> JsValue;
     #[wasm_bindgen(js_namespace = ["Element", "prototype", "setAttribute"], js_name = call)]
     pub fn set_attribute(element: &Element, name: &str, value: &str);
-    #[wasm_bindgen(thread_local_v2, js_namespace = HTMLFormElement, js_name = prototype)]
-    static FORM_PROTOTYPE: JsValue;
     #[wasm_bindgen(js_namespace = Reflect, js_name = get)]
     fn inherited(prototype: &JsValue, key: &str, object: &Element) -> JsValue;
-}
-
-pub fn window() -> Window {
-    WINDOW.with(Clone::clone)
-}
-
-pub fn document() -> Document {
-    get(&window(), "document").unchecked_into()
 }
 
 pub fn get(object: &JsValue, key: &str) -> Record {
@@ -70,9 +98,13 @@ pub fn flag(object: &JsValue, key: &str) -> bool {
     get(object, key).is_truthy()
 }
 
-/// A property that is a string, or nothing.
+/// The value if it is a string, or nothing.
+pub fn string(value: &JsValue) -> String {
+    value.as_string().unwrap_or_default()
+}
+
 pub fn text(object: &JsValue, key: &str) -> String {
-    get(object, key).as_string().unwrap_or_default()
+    string(&get(object, key))
 }
 
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "the cast saturates")]
@@ -82,7 +114,7 @@ pub fn whole(number: f64) -> u64 {
 
 /// A property that is a number.
 pub fn count(object: &JsValue, key: &str) -> Option<u64> {
-    get(object, key).as_f64().map(whole)
+    Some(object.unchecked_ref::<Record>().get_number(key)).filter(|number| !number.is_nan()).map(whole)
 }
 
 #[expect(clippy::cast_precision_loss, reason = "durations are far below 2^53")]
@@ -103,23 +135,37 @@ pub fn strings(texts: &[String]) -> Array {
     array
 }
 
-/// The elements of an array, a `NodeList` or another collection, as they are now.
-pub fn items(collection: &JsValue) -> Vec<Element> {
-    let array = Array::from(collection);
-    let mut items = Vec::new();
-    for index in 0..array.length() {
-        items.push(array.get(index).unchecked_into());
+impl Iterator for Items {
+    type Item = Element;
+
+    #[expect(clippy::inline_always, reason = "returning an option takes more code than this")]
+    #[inline(always)]
+    fn next(&mut self) -> Option<Element> {
+        self.shift()
     }
+}
+
+/// Empties an array, and gives what it held.
+pub fn drain(array: &Array) -> Items {
+    let items = items(array);
+    array.unchecked_ref::<Record>().set_number("length", 0.0);
     items
 }
 
-pub fn select(within: &Element, selector: &str) -> Vec<Element> {
+impl Record {
+    /// Whether a property is this very value.
+    pub fn has(&self, key: &str, value: &JsValue) -> bool {
+        same(&self.get(key), value)
+    }
+}
+
+pub fn select(within: &Element, selector: &str) -> Items {
     items(&query_all(within, selector))
 }
 
 /// A form's own list of its fields.
-pub fn elements(form: &Element) -> Vec<Element> {
-    items(&FORM_PROTOTYPE.with(|prototype| inherited(prototype, "elements", form)))
+pub fn elements(form: &Element) -> Items {
+    items(&inherited(&Object::get_prototype_of(form), "elements", form))
 }
 
 /// An element that the page can style with `::part`.

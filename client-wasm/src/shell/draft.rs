@@ -1,14 +1,13 @@
 //! Changed fields, kept in the tab until they are saved.
 //!
 //! An entry has the field's `key`, `label` and `value`, the `version` that it was typed over, and, once it
-//! has been sent in a save, the `mark` of that save's token.
+//! has been sent in a save, the `mark` of that save's token. In the page where it was typed, it also has its `field`.
 
 use js_sys::{Array, JsString, RegExp};
 use wasm_bindgen::prelude::*;
-use web_sys::Element;
 
 use super::{
-    dom::{self, Record},
+    dom::{self, Element, Record, drain},
     form::Forms,
     host::Host,
 };
@@ -27,9 +26,9 @@ pub struct Draft {
     /// A ticket has named the user. Until then nothing is offered.
     named: bool,
     /// What was typed in this page.
-    own: Vec<(Element, Record)>,
+    own: Array,
     /// What the tab's earlier pages left.
-    earlier: Vec<Record>,
+    earlier: Array,
     /// `earlier` has been compared with the service's view and with the form.
     reviewed: bool,
     /// The fields were seen leaving since the last save, so the marks say what that carried.
@@ -37,28 +36,30 @@ pub struct Draft {
     version: JsString,
 }
 
+fn name_of(field: &Element) -> Record {
+    field.get(if dom::flag(field, "name") { "name" } else { "id" })
+}
+
 /// Tells a field from the others, in this page and the next.
-fn key_of(field: &Element, fields: &[Element]) -> JsValue {
+fn key_of(field: &Element, fields: &Array) -> JsValue {
     let name = dom::get(field, "name");
-    let namesakes = fields.iter().take_while(|other| !dom::same(other, field));
-    let place = namesakes.filter(|other| dom::same(&dom::get(other, "name"), &name)).count();
-    let id = if name.is_truthy() { name } else { dom::get(field, "id") };
-    Array::of2(&id, &place.into()).join(" ").into()
+    let namesakes = dom::items(fields).take_while(|other| !dom::same(other, field));
+    let place = namesakes.filter(|other| other.has("name", &name)).count();
+    Array::of2(&name_of(field), &place.into()).join(" ").into()
 }
 
 fn label_of(field: &Element) -> JsValue {
     let labels = dom::get(field, "labels");
     if labels.is_truthy()
-        && let Some(label) = dom::items(&labels).first()
+        && let Some(label) = dom::items(&labels).next()
     {
         // A label may hold its field, whose options or first text are no part of the name.
-        let label: Element =
-            label.clone_node_with_deep(true).unwrap_or_else(|_| label.clone().into()).unchecked_into();
-        dom::select(&label, "select,textarea").iter().for_each(Element::remove);
+        let label = label.clone_node(true);
+        dom::select(&label, "select,textarea").for_each(|field| field.remove());
         return dom::get(&label, "textContent").unchecked_into::<JsString>().trim().into();
     }
-    let key = ["ariaLabel", "name"].into_iter().find(|key| dom::flag(field, key));
-    dom::get(field, key.unwrap_or("id")).into()
+    let label = field.get("ariaLabel");
+    if label.is_truthy() { label } else { name_of(field) }.into()
 }
 
 fn value_of(field: &Element) -> JsValue {
@@ -77,12 +78,12 @@ fn value_of(field: &Element) -> JsValue {
 
 fn is_secret(field: &Element) -> bool {
     let names = RegExp::new(SECRET_NAME, "i");
-    dom::is(field, SECRET) || names.test(&dom::text(field, "name")) || names.test(&dom::text(field, "id"))
+    dom::is(field, SECRET) || ["name", "id"].iter().any(|key| names.test(&dom::text(field, key)))
 }
 
-fn field_of<'a>(entry: &Record, fields: &'a [Element]) -> Option<&'a Element> {
-    let (name, key) = (entry.get("name"), entry.get("key"));
-    fields.iter().find(|field| dom::same(&dom::get(field, "name"), &name) && key_of(field, fields) == *key)
+fn field_of(entry: &Record, fields: &Array) -> Option<Element> {
+    let name = entry.get("name");
+    dom::items(fields).find(|field| field.has("name", &name) && entry.has("key", &key_of(field, fields)))
 }
 
 impl Draft {
@@ -91,8 +92,8 @@ impl Draft {
             host: host.clone(),
             key: host.key(KIND, false).concat(&dom::get(host, "id")).into(),
             named: false,
-            own: Vec::new(),
-            earlier: Vec::new(),
+            own: Array::new(),
+            earlier: Array::new(),
             reviewed: false,
             sent: false,
             version: "".into(),
@@ -102,48 +103,43 @@ impl Draft {
     /// A ticket has named the page's first user, or another one. The last one's draft stays under their key.
     pub fn open(&mut self) {
         if core::mem::replace(&mut self.named, true) {
-            self.own.clear();
-            self.earlier.clear();
+            drain(&self.own);
+            drain(&self.earlier);
         } else {
             self.host.take(&self.key);
         }
         self.key = self.host.key(KIND, true).into();
         // The host has dropped what pages with no ticket left, unless the tab's user is the same before and after.
-        for named in [true, false] {
-            for stored in dom::items(&self.host.take(&self.host.key(KIND, named))) {
-                for entry in dom::items(&stored) {
-                    self.earlier.push(entry.unchecked_into());
-                }
-            }
-        }
+        self.gather(true);
+        self.gather(false);
         self.reviewed = false;
         self.keep();
     }
 
-    fn entries(&self) -> Array {
-        let entries = Array::new();
-        for entry in self.earlier.iter().chain(self.own.iter().map(|(_, entry)| entry)) {
-            entries.push(entry);
+    fn gather(&self, named: bool) {
+        for stored in dom::items(&self.host.take(&self.host.key(KIND, named))) {
+            for entry in dom::items(&stored) {
+                self.earlier.push(&entry);
+            }
         }
-        entries
     }
 
     fn keep(&self) {
-        self.host.store(&self.key, &self.entries());
+        self.host.store(&self.key, &self.earlier.concat(&self.own));
     }
 
     pub fn has_own(&self) -> bool {
-        !self.own.is_empty()
+        self.own.length() > 0
     }
 
     /// Whether earlier changes belong to this form, which may be one page of a wizard, and whether they can be restored.
     pub fn offer(&self, forms: &Forms) -> (bool, bool) {
         let mut offer = (false, false);
-        if self.reviewed && !self.earlier.is_empty() {
+        if self.reviewed && self.earlier.length() > 0 {
             let fields = forms.fields();
-            for entry in &self.earlier {
-                if field_of(entry, &fields).is_some() {
-                    offer = (true, offer.1 || self.fits(entry));
+            for entry in dom::items(&self.earlier) {
+                if field_of(&entry, &fields).is_some() {
+                    offer = (true, offer.1 || self.fits(&entry));
                 }
             }
         }
@@ -152,25 +148,25 @@ impl Draft {
 
     /// Rich text is kept as plain text, which can be copied but must not replace the original.
     fn fits(&self, entry: &Record) -> bool {
-        dom::same(&entry.get("version"), &self.version) && !entry.get("rich").is_truthy()
+        entry.has("version", &self.version) && !dom::flag(entry, "rich")
     }
 
-    pub fn record(&mut self, forms: &Forms, field: Element) {
-        let known = self.own.iter().position(|(own, _)| dom::same(own, &field));
-        if let Some((_, entry)) = known.and_then(|known| self.own.get(known)) {
-            entry.set("mark", &JsValue::UNDEFINED);
-        } else if !is_secret(&field) && value_of(&field).is_string() {
+    pub fn record(&self, forms: &Forms, field: &Element) {
+        if let Some(entry) = dom::items(&self.own).find(|entry| entry.has("field", field)) {
+            entry.set_text("mark", "");
+        } else if !is_secret(field) && value_of(field).is_string() {
             let entry = dom::record();
-            entry.set("name", &dom::get(&field, "name"));
-            entry.set("key", &key_of(&field, &forms.fields()));
-            entry.set("label", &label_of(&field));
-            entry.set("rich", &dom::get(&field, "isContentEditable"));
+            entry.set("field", field);
+            entry.set("name", &field.get("name"));
+            entry.set("key", &key_of(field, &forms.fields()));
+            entry.set("label", &label_of(field));
+            entry.set("rich", &field.get("isContentEditable"));
             entry.set("version", &self.version);
-            self.own.push((field, entry));
+            self.own.push(&entry);
         }
         // Choosing a radio button changes another, which fires no event.
-        for (field, entry) in &self.own {
-            entry.set("value", &value_of(field));
+        for entry in dom::items(&self.own) {
+            entry.set("value", &value_of(entry.get("field").unchecked_ref()));
         }
         self.keep();
     }
@@ -178,9 +174,9 @@ impl Draft {
     /// The fields of one form, or all of them, are on their way to be saved.
     pub fn sending(&mut self, editor: &Editor, form: Option<&Element>) {
         self.sent = true;
-        for (field, entry) in &self.own {
-            if form.is_none_or(|form| dom::contains(form, field) || dom::same(&dom::get(field, "form"), form))
-            {
+        for entry in dom::items(&self.own) {
+            let field = entry.get("field");
+            if form.is_none_or(|form| dom::contains(form, &field) || field.has("form", form)) {
                 entry.set_text("mark", editor.token().map_or("-", |token| token.mark()));
             }
         }
@@ -191,19 +187,23 @@ impl Draft {
     pub fn saved(&mut self, editor: &Editor) {
         self.version = dom::version_text(editor.version());
         let sent = core::mem::take(&mut self.sent);
-        for (field, entry) in core::mem::take(&mut self.own) {
-            if sent && !entry.get("mark").is_truthy() {
+        for entry in drain(&self.own) {
+            if sent && !dom::flag(&entry, "mark") {
                 entry.set("version", &self.version);
-                self.own.push((field, entry));
+                self.own.push(&entry);
             } else {
-                self.earlier.retain(|earlier| !dom::same(&earlier.get("key"), &entry.get("key")));
+                for earlier in drain(&self.earlier) {
+                    if !earlier.has("key", &entry.get("key")) {
+                        self.earlier.push(&earlier);
+                    }
+                }
             }
         }
         self.keep();
     }
 
-    pub fn discard(&mut self) {
-        self.earlier.clear();
+    pub fn discard(&self) {
+        drain(&self.earlier);
         self.keep();
     }
 
@@ -214,8 +214,8 @@ impl Draft {
             // The application has loaded newer data over what was typed.
             self.version = version;
             self.reviewed = false;
-            for (_, entry) in core::mem::take(&mut self.own) {
-                self.earlier.push(entry);
+            for entry in drain(&self.own) {
+                self.earlier.push(&entry);
             }
         }
         if self.reviewed || editor.state() == State::Connecting {
@@ -225,27 +225,27 @@ impl Draft {
         let saved = editor.view().saved.as_ref();
         let mark = saved.and_then(|saved| saved.mark.as_ref());
         let saved_version = dom::version_text(saved.map(|saved| saved.version));
-        for entry in core::mem::take(&mut self.earlier) {
-            if mark == Some(&dom::text(&entry, "mark")) && !dom::same(&entry.get("version"), &saved_version) {
+        for entry in drain(&self.earlier) {
+            if mark == Some(&dom::text(&entry, "mark")) && !entry.has("version", &saved_version) {
                 continue;
             }
-            match field_of(&entry, &forms.fields()).filter(|field| value_of(field) == *entry.get("value")) {
-                Some(field) if self.fits(&entry) => self.record(forms, field.clone()),
+            match field_of(&entry, &forms.fields()).filter(|field| entry.has("value", &value_of(field))) {
+                Some(field) if self.fits(&entry) => self.record(forms, &field),
                 Some(_) => {}
-                None => self.earlier.push(entry),
+                None => drop(self.earlier.push(&entry)),
             }
         }
         self.keep();
     }
 
     /// Types the earlier changes in again, if they were made to this very version.
-    pub fn restore(&mut self, forms: &Forms) {
+    pub fn restore(&self, forms: &Forms) {
         let fields = forms.fields();
-        for entry in core::mem::take(&mut self.earlier) {
+        for entry in drain(&self.earlier) {
             match field_of(&entry, &fields).filter(|_| self.fits(&entry)) {
-                Some(field) if value_of(field) == *entry.get("value") => {}
-                Some(field) => self.host.later("enter", &Array::of2(field, &entry.get("value"))),
-                None => self.earlier.push(entry),
+                Some(field) if entry.has("value", &value_of(&field)) => {}
+                Some(field) => self.host.later("enter", &Array::of2(&field, &entry.get("value"))),
+                None => drop(self.earlier.push(&entry)),
             }
         }
         self.keep();
@@ -254,8 +254,8 @@ impl Draft {
     /// The changes, for a person to read.
     pub fn text(&self) -> JsValue {
         let lines = Array::new();
-        for entry in dom::items(&self.entries()) {
-            lines.push(&Array::of2(&dom::get(&entry, "label"), &dom::get(&entry, "value")).join(": "));
+        for entry in dom::items(&self.earlier.concat(&self.own)) {
+            lines.push(&Array::of2(&entry.get("label"), &entry.get("value")).join(": "));
         }
         lines.join("\n\n").into()
     }

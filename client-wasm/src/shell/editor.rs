@@ -9,7 +9,6 @@ use crate::machine::{Command, Editor, Event, Io, Output, Settings};
 
 const HEIR: &str = "page";
 
-#[wasm_bindgen]
 pub struct EditorCore {
     editor: Editor,
     wire: Wire,
@@ -21,12 +20,7 @@ pub struct EditorCore {
 }
 
 fn version(text: &JsValue) -> Option<Version> {
-    text.as_string()?.parse().ok()
-}
-
-/// The id and the seed that the host makes for each page.
-fn identity(host: &Host) -> (String, u32) {
-    (dom::text(host, "id"), dom::count(host, "seed").and_then(|seed| seed.try_into().ok()).unwrap_or(0))
+    Version::new(dom::string(text).parse().ok()?)
 }
 
 /// `options` are as `loader/options.js` leaves them.
@@ -43,15 +37,13 @@ fn settings(options: &JsValue) -> Settings {
     settings
 }
 
-#[wasm_bindgen]
 impl EditorCore {
-    #[wasm_bindgen(constructor)]
     pub fn new(host: Host, options: &JsValue) -> Self {
         let settings = settings(options);
         let bad_version = settings.version.is_none() && dom::flag(options, "version");
 
-        let (id, seed) = identity(&host);
-        host.listen(&dom::window(), "pagehide pageshow pageswap keydown pointerdown wheel");
+        let (id, seed) = (dom::text(&host, "id"), host.seed());
+        host.listen(&host.window(), "pagehide pageshow pageswap keydown pointerdown wheel");
         let ui = host.root().map(|root| Ui::new(&host, root));
         let mut wire = Wire::new(host);
         let mut editor = Editor::new(wire.now(), settings, id, seed);
@@ -65,7 +57,7 @@ impl EditorCore {
 
     pub fn call(&mut self, name: &str, value: &JsValue) {
         let now = self.wire.now();
-        let timeout = self.editor.poll_timeout();
+        let before = self.editor.poll_timeout();
         let mut closing = false;
         if let Some(event) = self.wire.event(name, value) {
             if matches!(event, Event::Ticket(_)) && !self.identified {
@@ -89,27 +81,26 @@ impl EditorCore {
             return;
         }
         // A timer set from the countdown's chain of timers would be throttled in a hidden tab.
-        if name != "tick" || timeout != self.editor.poll_timeout() {
-            self.wire.wake_at(now, self.editor.poll_timeout());
+        let timeout = self.editor.poll_timeout();
+        if name != "tick" || timeout != before {
+            self.wire.wake_at(now, timeout);
         }
         if let Some(ui) = self.ui.as_mut().filter(|_| !announced) {
             ui.show(&self.editor);
         }
         self.wire.host.report(&status::of_editor(&self.editor));
     }
-}
 
-impl EditorCore {
     fn identify(&mut self) {
         self.identified = true;
         let host = &self.wire.host;
-        if let Some(previous) = host.take(&host.key(HEIR, true)).get(0).as_string() {
+        if let Some(previous) = dom::get(&host.take(&host.key(HEIR, true)), "0").as_string() {
             self.editor.inherit(previous);
         }
     }
 
     fn command(&mut self, now: Millis, name: &str, value: &JsValue) -> Option<Command> {
-        let note = || value.as_string().filter(|note| !note.is_empty());
+        let note = value.as_string().filter(|note| !note.is_empty());
         Some(match name {
             "keydown" | "pointerdown" | "wheel" => Command::Activity,
             "keep" => Command::Typing,
@@ -117,8 +108,8 @@ impl EditorCore {
             "release" => Command::Release,
             "wait" => Command::Wait,
             "leave" => Command::StopWaiting,
-            "ask" => Command::Ask(note()),
-            "take-over" | "continue" => Command::TakeOver(note()),
+            "ask" => Command::Ask(note),
+            "take-over" | "continue" => Command::TakeOver(note),
             "hand-over" => Command::HandOver,
             "decline" => Command::Decline,
             "ready" => Command::ReadyToHandOver,
@@ -145,7 +136,7 @@ impl EditorCore {
                 return None;
             }
             "pageshow" if dom::flag(value, "persisted") => {
-                let (id, seed) = identity(&self.wire.host);
+                let (id, seed) = (dom::text(&self.wire.host, "id"), self.wire.host.seed());
                 (self.identified, self.navigating) = (false, false);
                 self.editor.handle_show(now, id, seed);
                 return None;

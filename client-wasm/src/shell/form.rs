@@ -1,52 +1,37 @@
 //! The guarded forms: their hidden fields, and making them read-only in a way that can be undone exactly.
 
+use alloc::string::String;
+
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, MutationObserver, MutationObserverInit};
 
-use super::{dom, host::Host};
+use super::{
+    dom::{self, Element, Items},
+    host::Host,
+};
 use crate::machine::Editor;
 
 const IGNORED: &str = "[data-editlock-ignore],[data-editlock-ignore] *";
+const NAME: &str = "attributeName";
 const FIELDS: &str = "input,textarea,select,button,[contenteditable]";
 /// These change no value by themselves.
 const INERT: &str = "[type=hidden],[type=button],fieldset,output,object";
 /// `readonly` has no effect on these.
 const CHOICES: &str = "[type=checkbox],[type=radio],[type=file],[type=range],[type=color],[type=submit],[type=reset],[type=image]";
 
-/// An attribute that was set to make a field read-only, and what it was before.
-struct Change {
-    field: Element,
-    name: &'static str,
-    before: Option<String>,
-}
-
 pub struct Forms {
     host: Host,
-    observer: Option<MutationObserver>,
-    changes: Vec<Change>,
-    added: Vec<Element>,
+    /// Each `attributeName` that was set to make a `target` read-only, and its `value` before.
+    changes: Array,
+    added: Array,
     /// The editability, token and version that the forms have. Nothing, if they may have changed.
     shown: Option<(bool, JsValue, JsValue)>,
 }
 
 impl Forms {
-    pub fn new(host: &Host, element: &Element) -> Self {
-        let observer = MutationObserver::new(&host.mutated()).ok();
-        let options = MutationObserverInit::new();
-        options.set_subtree(true);
-        options.set_child_list(true);
-        options.set_attribute_filter(&Array::of3(
-            &"readonly".into(),
-            &"disabled".into(),
-            &"contenteditable".into(),
-        ));
-        if let Some(observer) = &observer {
-            // A form named by `for` may be replaced anywhere in the page.
-            let outer = element.has_attribute("for").then(|| element.get_root_node());
-            let _ = observer.observe_with_options(outer.as_ref().unwrap_or(element), &options);
-        }
-        Self { host: host.clone(), observer, changes: Vec::new(), added: Vec::new(), shown: None }
+    pub fn new(host: &Host) -> Self {
+        host.observe("readonly disabled contenteditable");
+        Self { host: host.clone(), changes: Array::new(), added: Array::new(), shown: None }
     }
 
     /// Whether this is a guarded form, or a field or button of one.
@@ -57,17 +42,21 @@ impl Forms {
             && !dom::is(element, IGNORED)
     }
 
-    fn forms(&self) -> Vec<Element> {
+    fn forms(&self) -> Items {
         let scope = self.host.scope();
-        if dom::is(&scope, "form") { vec![scope] } else { dom::select(&scope, "form") }
+        let forms = dom::select(&scope, "form");
+        if dom::is(&scope, "form") {
+            forms.push(&scope);
+        }
+        forms
     }
 
     /// The fields, some of them twice. A form's own list adds custom elements and those that name it with `form`.
-    pub fn fields(&self) -> Vec<Element> {
-        let mut fields = dom::select(&self.host.scope(), FIELDS);
+    pub fn fields(&self) -> Items {
+        let fields = dom::select(&self.host.scope(), FIELDS);
         for form in self.forms() {
             for field in dom::elements(&form) {
-                fields.push(field);
+                fields.push(&field);
             }
         }
         fields
@@ -75,15 +64,14 @@ impl Forms {
 
     /// The application changed the page. An attribute that it set or removed is its own from now on.
     pub fn changed(&mut self, records: &JsValue) {
-        for record in dom::items(records) {
-            let (target, name) = (dom::get(&record, "target"), dom::text(&record, "attributeName"));
-            self.changes.retain(|change| change.name != name || !dom::same(&change.field, &target));
+        for record in dom::items(records).filter(|record| dom::flag(record, NAME)) {
+            for change in dom::drain(&self.changes) {
+                if !(change.has(NAME, &record.get(NAME)) && change.has("target", &record.get("target"))) {
+                    self.changes.push(&change);
+                }
+            }
         }
         self.shown = None;
-    }
-
-    fn take_records(&self) -> Array {
-        self.observer.as_ref().map_or_else(Array::new, MutationObserver::take_records)
     }
 
     pub fn show(&mut self, editor: &Editor) {
@@ -92,7 +80,7 @@ impl Forms {
         if self.shown.as_ref() == Some(&wanted) {
             return;
         }
-        self.changed(&self.take_records());
+        self.changed(&self.host.take_records());
         for form in self.forms() {
             if !dom::is(&form, IGNORED) {
                 self.fill(&form, "editlock_token", &wanted.1);
@@ -103,48 +91,53 @@ impl Forms {
             self.open();
         } else {
             for field in self.fields() {
-                self.close(field);
+                self.close(&field);
             }
         }
         // These changes are not the application's.
-        self.take_records();
+        self.host.take_records();
         self.shown = Some(wanted);
     }
 
-    fn fill(&mut self, form: &Element, name: &str, value: &JsValue) {
-        let field = dom::select(form, &(String::from("[name=") + name + "]")).pop().unwrap_or_else(|| {
+    fn fill(&self, form: &Element, name: &str, value: &JsValue) {
+        let field = dom::select(form, &(String::from("[name=") + name + "]")).last().unwrap_or_else(|| {
             let field = dom::create("input");
             dom::set_attribute(&field, "type", "hidden");
             dom::set_attribute(&field, "name", name);
             dom::append(form, &field);
-            self.added.push(field.clone());
+            self.added.push(&field);
             field
         });
-        field.unchecked_ref::<dom::Record>().set("value", value);
+        field.set("value", value);
     }
 
-    fn close(&mut self, field: Element) {
-        let (name, value) = if dom::is(&field, IGNORED) || dom::is(&field, INERT) {
+    fn close(&self, field: &Element) {
+        let (name, value) = if dom::is(field, IGNORED) || dom::is(field, INERT) {
             return;
-        } else if dom::is(&field, "[contenteditable]") {
+        } else if dom::is(field, "[contenteditable]") {
             ("contenteditable", "false")
-        } else if dom::is(&field, "input,textarea") && !dom::is(&field, CHOICES) {
+        } else if dom::is(field, "input,textarea") && !dom::is(field, CHOICES) {
             ("readonly", "")
         } else {
             ("disabled", "")
         };
         let before = field.get_attribute(name);
-        if before.as_ref().is_none_or(|before| !value.is_empty() && before != value) {
-            dom::set_attribute(&field, name, value);
-            self.changes.push(Change { field, name, before });
+        if !before.is_string() || !value.is_empty() && !dom::same(&before, &value.into()) {
+            dom::set_attribute(field, name, value);
+            let change = dom::record();
+            change.set("target", field);
+            change.set_text(NAME, name);
+            change.set("value", &before);
+            self.changes.push(&change);
         }
     }
 
-    fn open(&mut self) {
-        while let Some(Change { field, name, before }) = self.changes.pop() {
-            match before {
-                Some(before) => dom::set_attribute(&field, name, &before),
-                None => drop(field.remove_attribute(name)),
+    fn open(&self) {
+        for change in dom::drain(&self.changes) {
+            let (field, name) = (change.get("target").unchecked_into(), dom::text(&change, NAME));
+            match change.get("value").as_string() {
+                Some(before) => dom::set_attribute(&field, &name, &before),
+                None => field.remove_attribute(&name),
             }
         }
     }
@@ -152,11 +145,8 @@ impl Forms {
 
 impl Drop for Forms {
     fn drop(&mut self) {
-        self.changed(&self.take_records());
-        if let Some(observer) = &self.observer {
-            observer.disconnect();
-        }
+        self.changed(&self.host.take_records());
         self.open();
-        self.added.iter().for_each(Element::remove);
+        dom::items(&self.added).for_each(|field| field.remove());
     }
 }

@@ -1,11 +1,10 @@
 //! What the loader provides: `loader/host.js`, and `loader/driver.js` for an editor.
 
-use js_sys::{Array, Function, JsString};
+use js_sys::{Array, JsString};
 use lock_core::{Millis, limits};
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, EventTarget, ShadowRoot};
 
-use super::dom::Record;
+use super::dom::{Element, Record};
 use crate::machine::banner::Line;
 
 #[wasm_bindgen]
@@ -15,9 +14,12 @@ extern "C" {
 
     /// Makes a `call` of each event, named by its type, for the space-separated `types`, until the host ends.
     #[wasm_bindgen(method)]
-    pub fn listen(this: &Host, target: &EventTarget, types: &str);
-    #[wasm_bindgen(method)]
-    pub fn call(this: &Host, name: &str);
+    pub fn listen(this: &Host, target: &Element, types: &str);
+    #[wasm_bindgen(method, getter)]
+    pub fn window(this: &Host) -> Element;
+    /// A new random number.
+    #[wasm_bindgen(method, getter)]
+    pub fn seed(this: &Host) -> u32;
     #[wasm_bindgen(method, js_name = socketUrl)]
     pub fn socket_url(this: &Host, page: &str) -> JsString;
     /// Answered by the call `ticket`.
@@ -56,13 +58,16 @@ extern "C" {
     pub fn key(this: &Host, kind: &str, named: bool) -> JsString;
     /// The `<edit-lock>`'s shadow root. The class has none.
     #[wasm_bindgen(method, getter)]
-    pub fn root(this: &Host) -> Option<ShadowRoot>;
+    pub fn root(this: &Host) -> Option<Element>;
     /// The element, or what its `for` names.
     #[wasm_bindgen(method, getter)]
     pub fn scope(this: &Host) -> Element;
-    /// Makes the call `mutation` of a `MutationObserver`'s records.
-    #[wasm_bindgen(method, getter)]
-    pub fn mutated(this: &Host) -> Function;
+    /// Makes the call `mutation` when elements come or go, or these space-separated attributes change.
+    #[wasm_bindgen(method)]
+    pub fn observe(this: &Host, attributes: &str);
+    /// The mutations that have not been reported yet, and now will not be.
+    #[wasm_bindgen(method, js_name = takeRecords)]
+    pub fn take_records(this: &Host) -> JsValue;
     #[wasm_bindgen(method, js_name = write)]
     fn write_message(
         this: &Host,

@@ -2,25 +2,17 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::{host::Host, status, wire::Wire};
+use super::{dom, host::Host, status, wire::Wire};
 use crate::machine::{List, ListOutput};
 
-/// Whether an entry of a ticket's `scope` covers the record. The service says nothing of those that it does not.
-#[wasm_bindgen]
-pub fn covers(entry: &str, resource: &str) -> bool {
-    lock_core::matches(entry, resource)
-}
-
-#[wasm_bindgen]
 pub struct ListCore {
     list: List,
     wire: Wire,
 }
 
-#[wasm_bindgen]
 impl ListCore {
-    #[wasm_bindgen(constructor)]
-    pub fn new(host: Host, seed: u32) -> Self {
+    pub fn new(host: Host) -> Self {
+        let seed = host.seed();
         let mut wire = Wire::new(host);
         Self { list: List::new(wire.now(), seed), wire }
     }
@@ -28,7 +20,7 @@ impl ListCore {
     pub fn call(&mut self, name: &str, value: &JsValue) {
         match name {
             // The loader follows a batch of these with `timeout`.
-            "add" => return self.list.add(value.as_string().unwrap_or_default()),
+            "add" => return self.list.add(dom::string(value)),
             "clear" => return self.list.clear(),
             _ => {}
         }

@@ -5,9 +5,10 @@
 //! an answer from the application, such as a submit, `later`.
 
 mod banner;
-mod dom;
+pub mod dom;
 mod draft;
 mod editor;
+mod exports;
 mod form;
 mod host;
 mod list;
@@ -17,3 +18,9 @@ mod wire;
 
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
+/// With nothing to read a panic's message, the compiler leaves out all messages and the code that formats them.
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    core::arch::wasm32::unreachable()
+}

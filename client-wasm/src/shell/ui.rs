@@ -3,9 +3,15 @@
 use js_sys::Array;
 use lock_core::{Millis, limits::SECOND};
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, Event, ShadowRoot};
+use web_sys::Event;
 
-use super::{banner::BannerView, dom, draft::Draft, form::Forms, host::Host};
+use super::{
+    banner::BannerView,
+    dom::{self, Element, Record},
+    draft::Draft,
+    form::Forms,
+    host::Host,
+};
 use crate::machine::{
     Command, Editor, State,
     banner::{Banner, Line},
@@ -26,19 +32,19 @@ pub struct Ui {
     composing: Option<&'static str>,
     copied: bool,
     /// The tab's own title and the one shown instead.
-    titles: Option<(String, String)>,
+    titles: Option<(Record, Record)>,
 }
 
 impl Ui {
-    pub fn new(host: &Host, root: ShadowRoot) -> Self {
-        let element = root.host();
+    pub fn new(host: &Host, root: Element) -> Self {
+        let element: Element = dom::get(&root, "host").unchecked_into();
         host.listen(&element.get_root_node(), "input change submit formdata");
 
         Self {
             draft: Draft::new(host),
             held_submit: JsValue::UNDEFINED,
             host: host.clone(),
-            forms: Forms::new(host, &element),
+            forms: Forms::new(host),
             element,
             banner: BannerView::new(host, root),
             state: None,
@@ -50,33 +56,44 @@ impl Ui {
     }
 
     pub fn handle(&mut self, editor: &mut Editor, now: Millis, name: &str, event: &Event) -> Option<Command> {
-        let target = || dom::get(event, "target").unchecked_into::<Element>();
         match name {
-            // The banner's own note reports its input as the element's.
-            "input" | "change" if self.forms.guards(&target()) && !dom::same(&target(), &self.element) => {
-                self.draft.record(&self.forms, target());
-                self.copied = false;
-                return Some(Command::Typing);
-            }
-            "submit" if self.forms.guards(&target()) => {
-                let submitter = dom::get(event, "submitter");
-                let exempt = submitter.is_truthy() && !self.forms.guards(submitter.unchecked_ref());
-                if exempt {
-                } else if editor.handle_submit(now) {
-                    self.draft.sending(editor, Some(&target()));
-                } else {
-                    event.prevent_default();
-                    event.stop_immediate_propagation();
-                    self.held_submit = Array::of2(&target(), &submitter).into();
-                }
-            }
-            "formdata" if self.forms.guards(&target()) => self.draft.sending(editor, Some(&target())),
             "user" => self.draft.open(),
             "mutation" => self.forms.changed(event),
             "copied" => self.copied = true,
             "copy-failed" => self.banner.reveal(&self.draft.text()),
-            "click" => self.press(event, &dom::text(&target(), "name")),
+            "click" | "input" | "change" | "submit" | "formdata" => {
+                return self.event(editor, now, name, event);
+            }
             _ => {}
+        }
+        None
+    }
+
+    fn event(&mut self, editor: &mut Editor, now: Millis, name: &str, event: &Event) -> Option<Command> {
+        let target: Element = dom::get(event, "target").unchecked_into();
+        match name {
+            "click" => self.press(event, &dom::text(&target, "name")),
+            _ if !self.forms.guards(&target) => {}
+            "submit" => {
+                let submitter = dom::get(event, "submitter");
+                let exempt = submitter.is_truthy() && !self.forms.guards(submitter.unchecked_ref());
+                if exempt {
+                } else if editor.handle_submit(now) {
+                    self.draft.sending(editor, Some(&target));
+                } else {
+                    event.prevent_default();
+                    event.stop_immediate_propagation();
+                    self.held_submit = Array::of2(&target, &submitter).into();
+                }
+            }
+            "formdata" => self.draft.sending(editor, Some(&target)),
+            // The banner's own note reports its input as the element's.
+            _ if dom::same(&target, &self.element) => {}
+            _ => {
+                self.draft.record(&self.forms, &target);
+                self.copied = false;
+                return Some(Command::Typing);
+            }
         }
         None
     }
@@ -135,24 +152,28 @@ impl Ui {
 
     /// Tells a user who is in another tab that the wait is over.
     fn show_turn(&mut self, state: State) {
-        let document = dom::document();
-        let turn = document.hidden() && matches!(state, State::Held | State::Expiring);
+        let document = self.document();
+        let turn = dom::flag(&document, "hidden") && matches!(state, State::Held | State::Expiring);
         if turn && self.waiting {
-            let (own, line) = (document.title(), dom::create("p"));
-            self.host.write(&line, &Line::new("turn", &own, 0));
-            document.set_title(&dom::text(&line, "textContent"));
-            self.titles = Some((own, document.title()));
+            let (own, line) = (document.get("title"), dom::create("p"));
+            self.host.write(&line, &Line::new("turn", &dom::text(&document, "title"), 0));
+            document.set("title", &dom::get(&line, "textContent"));
+            self.titles = Some((own, document.get("title")));
         } else if !turn {
             self.restore_title();
         }
         self.waiting = state == State::Blocked || self.waiting && state == State::Connecting;
     }
 
+    fn document(&self) -> Record {
+        dom::get(&self.element, "ownerDocument")
+    }
+
     fn restore_title(&mut self) {
-        let document = dom::document();
+        let document = self.document();
         // The application may have set a title of its own since.
-        if let Some((own, _)) = self.titles.take().filter(|(_, shown)| *shown == document.title()) {
-            document.set_title(&own);
+        if let Some((own, _)) = self.titles.take().filter(|(_, shown)| document.has("title", shown)) {
+            document.set("title", &own);
         }
     }
 }

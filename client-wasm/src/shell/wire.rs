@@ -1,18 +1,34 @@
 //! A machine's socket, HTTP calls, clock and timer.
 
+use alloc::vec::Vec;
+
 use js_sys::{Array, Date, Uint8Array};
 use lock_core::{
     Millis,
     page::{Frame, Message, PING, PROTOCOL, Refusal},
 };
 use wasm_bindgen::prelude::*;
-use web_sys::WebSocket;
 
 use super::{dom, host::Host};
 use crate::machine::{Clock, Event, Io};
 
 /// The HTTP status of `unknown_protocol`. A service that speaks another protocol cannot say so in a frame.
 const OUTDATED: u16 = 426;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(extends = dom::Record)]
+    type WebSocket;
+    #[wasm_bindgen(constructor, catch)]
+    fn new(url: &JsValue, protocols: &Array) -> Result<WebSocket, JsValue>;
+    // These throw only before the socket has opened, and the link sends nothing then.
+    #[wasm_bindgen(method, js_name = send)]
+    fn send_text(this: &WebSocket, text: &str);
+    #[wasm_bindgen(method)]
+    fn send(this: &WebSocket, bytes: &[u8]);
+    #[wasm_bindgen(method)]
+    fn close(this: &WebSocket, code: u16);
+}
 
 pub struct Wire {
     pub host: Host,
@@ -22,7 +38,7 @@ pub struct Wire {
 
 impl Wire {
     pub fn new(host: Host) -> Self {
-        host.listen(&dom::window(), "online visibilitychange");
+        host.listen(&host.window(), "online visibilitychange");
         Self { host, clock: Clock::default(), socket: None }
     }
 
@@ -41,8 +57,8 @@ impl Wire {
             (Io::Post(message), _) => self.host.post(PROTOCOL, &encode(&message)),
             (Io::Beacon(message), _) => self.host.beacon(PROTOCOL, &encode(&message)),
             // A socket that cannot send is closing, and will say so.
-            (Io::Ping, Some(socket)) => drop(socket.send_with_str(PING)),
-            (Io::Send(message), Some(socket)) => drop(socket.send_with_u8_array(&encode(&message))),
+            (Io::Ping, Some(socket)) => socket.send_text(PING),
+            (Io::Send(message), Some(socket)) => socket.send(&encode(&message)),
             (Io::Disconnect, _) => self.disconnect(),
             (Io::Ping | Io::Send(_), None) => {}
         }
@@ -53,15 +69,14 @@ impl Wire {
     }
 
     fn connect(&mut self, ticket: &str, page: &str) {
-        let url = String::from(self.host.socket_url(page));
-        self.socket =
-            WebSocket::new_with_str_sequence(&url, &Array::of2(&PROTOCOL.into(), &ticket.into())).ok();
+        let url = self.host.socket_url(page);
+        self.socket = WebSocket::new(&url, &Array::of2(&PROTOCOL.into(), &ticket.into())).ok();
         match &self.socket {
             Some(socket) => {
-                socket.unchecked_ref::<dom::Record>().set_text("binaryType", "arraybuffer");
+                socket.set_text("binaryType", "arraybuffer");
                 // A socket that a Content Security Policy forbids reports an error, and never closes.
                 for handler in ["onopen", "onmessage", "onclose", "onerror"] {
-                    socket.unchecked_ref::<dom::Record>().set(handler, &dom::get(&self.host, "listener"));
+                    socket.set(handler, &dom::get(&self.host, "listener"));
                 }
             }
             None => self.host.call_later("no-socket", &JsValue::UNDEFINED),
@@ -70,7 +85,7 @@ impl Wire {
 
     fn disconnect(&mut self) {
         if let Some(socket) = self.socket.take() {
-            let _ = socket.close_with_code(1000);
+            socket.close(1000);
         }
     }
 
@@ -100,7 +115,7 @@ impl Wire {
                 _ => Event::Closed,
             },
             "no-socket" => Event::Closed,
-            "visibilitychange" if dom::document().hidden() => return None,
+            "visibilitychange" if dom::flag(&dom::get(value, "target"), "hidden") => return None,
             "online" | "visibilitychange" | "retry" => Event::Wake,
             _ => return None,
         })

@@ -1,5 +1,7 @@
 //! What the page makes of the service's words, and how it reckons its deadline.
 
+use alloc::boxed::Box;
+
 use lock_core::{
     Millis, Policy, Version,
     limits::SECOND,
@@ -31,6 +33,7 @@ impl Editor {
     }
 
     /// When the page gives up a lease that had `left_ms` to run at some time after `from`.
+    #[inline(never)]
     fn lease_end(&self, from: Millis, left_ms: Millis) -> Millis {
         from.saturating_add(left_ms).saturating_sub(self.margin_ms())
     }

@@ -1,5 +1,7 @@
 //! What goes into an editor and what comes out.
 
+use alloc::string::String;
+
 use lock_core::{Millis, Policy, Version, limits, page::Displaced};
 
 #[cfg(doc)]

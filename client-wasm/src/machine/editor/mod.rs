@@ -7,6 +7,8 @@ mod interface;
 mod speak;
 mod state;
 
+use alloc::{boxed::Box, string::String, vec::Vec};
+
 use lock_core::{
     Basis, Millis, Version, limits,
     page::{Act, Body, Displaced, Message, Page, Refusal, View},

@@ -97,7 +97,7 @@ impl Editor {
         self.token().is_some()
             || self.allow_unavailable
                 && self.state() == State::Error
-                && self.fault() == Some(&Fault::Unreachable)
+                && matches!(self.fault(), Some(Fault::Unreachable))
                 && self.theirs().is_none()
     }
 
