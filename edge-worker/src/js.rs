@@ -95,6 +95,8 @@ extern "C" {
     pub fn fetch_url(url: &str, init: &Object) -> Fallible<Promise>;
     #[wasm_bindgen(js_namespace = AbortSignal, js_name = timeout)]
     pub fn timeout(ms: f64) -> AbortSignal;
+    #[wasm_bindgen(js_namespace = scheduler)]
+    pub fn wait(ms: f64) -> Promise;
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
     pub fn fill_random(bytes: &mut [u8]);
 }

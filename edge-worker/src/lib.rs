@@ -3,6 +3,7 @@
 //! A request goes one way: route → ticket → object → rule → store → tell.
 
 mod assets;
+mod batch;
 mod config;
 mod incoming;
 mod js;

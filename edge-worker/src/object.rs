@@ -1,6 +1,6 @@
 //! The Durable Object: one space. Each of the runtime's events becomes one event of the rules.
 
-use std::{cell::RefCell, rc::Rc, time::Duration};
+use std::{cell::RefCell, rc::Rc};
 
 use js_sys::{Uint8Array, futures::JsFuture};
 use lock_core::{
@@ -9,9 +9,10 @@ use lock_core::{
     space::{self, Opening, Post, Tx},
 };
 use wasm_bindgen::prelude::*;
-use worker::{Delay, Env, State, WebSocketRequestResponsePair, worker_sys::DurableObjectState};
+use worker::{Env, State, WebSocketRequestResponsePair, worker_sys::DurableObjectState};
 
 use crate::{
+    batch::Batch,
     config::Config,
     incoming::{Incoming, Target},
     js::{self, Fallible, Socket},
@@ -30,6 +31,7 @@ struct Inner {
     runtime: Runtime,
     /// None until the first event, and after one that failed.
     rules: RefCell<Option<space::Space<Socket>>>,
+    batch: Batch,
 }
 
 fn internal() -> Box<lock_core::api::Problem> {
@@ -118,10 +120,12 @@ impl Inner {
                 let call = Call::parse(route.path, &input)?;
                 let key =
                     (route.method == Method::Keyed).then(|| incoming.header("idempotency-key")).flatten();
+                self.batch.join().await;
                 Ok(answerer.reply(&self.run(|tx| tx.call(&ticket, &call, key.as_deref())).await??))
             }
             Target::Page => {
                 let (ticket, message) = incoming.message(config, space, &incoming.body().await?)?;
+                self.batch.join().await;
                 let frame = self.run(|tx| tx.http_message(&ticket, message)).await??;
                 Ok(answerer.frame(incoming.encoding(target)?, &frame))
             }
@@ -155,6 +159,7 @@ impl Space {
             config: Config::of(&env),
             runtime,
             rules: RefCell::default(),
+            batch: Batch::default(),
         }))
     }
 
@@ -166,7 +171,7 @@ impl Space {
     pub async fn alarm(&self) -> Fallible<()> {
         #[expect(clippy::redundant_closure_for_method_calls, reason = "the method alone has one lifetime")]
         while self.0.run(|tx| tx.alarm()).await.map_err(|problem| js_sys::Error::new(&problem.detail))? {
-            Delay::from(Duration::ZERO).await;
+            self.0.batch.join().await;
         }
         Ok(())
     }

@@ -34,7 +34,11 @@ impl Statement {
         let list = |item, count| vec![item; count].join(", ");
         let range = "FROM rows WHERE key >= ? AND key < ?";
         match self {
-            Self::Get(keys) => format!("SELECT key, value FROM rows WHERE key IN ({})", list("?", keys)),
+            // `IN` would build a temporary table each time.
+            Self::Get(keys) => format!(
+                "SELECT key, value FROM (VALUES {}) CROSS JOIN rows ON key = column1",
+                list("(?)", keys)
+            ),
             Self::Put(rows) => {
                 format!(
                     "INSERT INTO rows VALUES {} ON CONFLICT DO UPDATE SET value = excluded.value",
