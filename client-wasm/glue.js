@@ -1,10 +1,16 @@
 // Shortens wasm-bindgen's glue, which is written for older browsers and for objects that nobody frees.
 
+/** Below this address are only constants, or the far end of a stack that is never used so deeply. */
+const CONSTANTS_END = 8192;
+
 /** Shorter bodies for its helpers. The build fails if one is gone, so a new wasm-bindgen is noticed. */
 const HELPERS = {
   getDataViewMemory0: "() { return new DataView(wasm.memory.buffer); }",
   getArrayU8FromWasm0: "(ptr, len) { return new Uint8Array(wasm.memory.buffer, ptr, len); }",
-  getStringFromWasm0: "(ptr, len) { return decoder.decode(getArrayU8FromWasm0(ptr, len)); }",
+  // Nearly all are constants, which lie below the stack and the heap. Decoding them took a fifth of a redraw.
+  getStringFromWasm0: `(ptr, len) {
+    return (ptr < ${CONSTANTS_END} ? constants : {})[len * ${CONSTANTS_END} + ptr] ??= decoder.decode(getArrayU8FromWasm0(ptr, len));
+  }`,
   passStringToWasm0: `(text, malloc) {
     const bytes = encoder.encode(text), ptr = malloc(WASM_VECTOR_LEN = bytes.length, 1);
     getArrayU8FromWasm0(ptr, bytes.length).set(bytes);
@@ -47,5 +53,5 @@ export function shorten(glue) {
     if (glue.search(pattern) < 0) throw new Error(`wasm-bindgen's glue no longer has ${pattern}.`);
     glue = glue.replace(pattern, replacement);
   }
-  return `const encoder = new TextEncoder(), decoder = new TextDecoder("utf-8", { ignoreBOM: true });\n${glue}`;
+  return `const constants = {}, encoder = new TextEncoder(), decoder = new TextDecoder("utf-8", { ignoreBOM: true });\n${glue}`;
 }

@@ -33,9 +33,6 @@ export const UNKNOWN = {
 /** @param {Problem} problem */
 const failure = ({ code, detail }) => Object.assign(new Error(detail || `editlock: ${code}`), { code });
 
-/** @param {Status} status */
-const fingerprint = (status) => JSON.stringify({ ...status, expiresInMs: 0 });
-
 /**
  * @param {EventTarget} target
  * @param {string} type
@@ -46,8 +43,8 @@ export const fire = (target, type, detail) =>
 
 export class Driver extends Host {
   status = UNKNOWN;
-  /** @type {Status | undefined} */
-  #told;
+  /** @type {[Status?, string?]} The last status, and all of it that a `change` event is for. */
+  #told = [];
   /** @type {((refusal?: Problem) => void)[]} */
   #commands = [];
   /** @type {((status?: Status) => void)[]} */
@@ -162,9 +159,9 @@ export class Driver extends Host {
     const status = (this.status = { ...UNKNOWN, version, ...known });
     const settled = busy ? [] : this.#commands.splice(0);
     queueMicrotask(() => {
-      const told = this.#told;
-      this.#told = status;
-      if (!this.#ended && (!told || fingerprint(told) !== fingerprint(status))) {
+      const [told, last] = this.#told;
+      const [, next] = (this.#told = [status, JSON.stringify({ ...status, expiresInMs: 0 })]);
+      if (!this.#ended && next !== last) {
         if (told?.error?.code !== status.error?.code) super.report(status);
         if (told?.state !== status.state) fire(this.target, "state", status);
         fire(this.target, "change", status);

@@ -16,7 +16,7 @@ export class Host {
   #posting;
   /** @type {string | undefined} */
   #inline;
-  /** @type {[string, BodyInit] | undefined} */
+  /** @type {[string, Uint8Array<ArrayBuffer>] | undefined} */
   #spare;
   /** @type {Record<string, ReturnType<typeof setTimeout>>} */
   #timers = {};
@@ -200,11 +200,11 @@ export class Host {
    * @param {Uint8Array<ArrayBuffer>} body
    */
   spare(protocol, body) {
-    this.#spare = [this.#postUrl(protocol), body.slice()];
-    this.listen(window, "pagehide", this.#sendSpare);
+    if (!this.#spare) this.listen(window, "pagehide", this.#sendSpare);
+    this.#spare = [protocol, body.slice()];
   }
 
-  #sendSpare = () => this.#spare && navigator.sendBeacon(...this.#spare);
+  #sendSpare = () => this.#spare && this.beacon(...this.#spare);
 
   /**
    * @param {string} protocol

@@ -30,9 +30,9 @@ const langOf = (element) =>
  */
 function localeOf(element) {
   try {
-    return new Intl.Locale(langOf(element).trim().replaceAll("_", "-"));
+    return format(Intl.Locale, langOf(element).trim().replaceAll("_", "-") || "en");
   } catch {
-    return new Intl.Locale("en");
+    return format(Intl.Locale, "en");
   }
 }
 
@@ -50,7 +50,7 @@ export async function loadLanguage(element) {
 const formats = new Map();
 
 /**
- * A formatter, made once: making one takes longer than all the rest of drawing a banner.
+ * A formatter or locale, made once: making one takes longer than all the rest of drawing a banner.
  * @template T
  * @param {new (locale: string, options?: any) => T} Format
  * @param {Intl.Locale | string} locale

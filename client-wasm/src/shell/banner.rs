@@ -110,7 +110,6 @@ impl BannerView {
             }
         }
         update(&self.actions, &wanted);
-        label(host, &self.changes, "copy");
         if opening {
             self.note.set_text("value", "");
             self.note.focus();
@@ -125,7 +124,8 @@ impl BannerView {
     }
 
     /// Shows the user's changes, to be copied by hand.
-    pub fn reveal(&self, changes: &JsValue) {
+    pub fn reveal(&self, host: &Host, changes: &JsValue) {
+        label(host, &self.changes, "copy");
         self.changes.set("value", changes);
         dom::append(&self.banner, &self.changes);
         self.changes.focus();

@@ -60,7 +60,7 @@ impl Ui {
             "user" => self.draft.open(),
             "mutation" => self.forms.changed(event),
             "copied" => self.copied = true,
-            "copy-failed" => self.banner.reveal(&self.draft.text()),
+            "copy-failed" => self.banner.reveal(&self.host, &self.draft.text()),
             "click" | "input" | "change" | "submit" | "formdata" => {
                 return self.event(editor, now, name, event);
             }
