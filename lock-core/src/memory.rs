@@ -25,6 +25,8 @@ pub struct Memory {
     /// Rows returned by reads, and rows and alarms written.
     pub rows_read: Cell<u64>,
     pub rows_written: u64,
+    /// How often sockets were looked up by tag.
+    pub lookups: Cell<u64>,
     sockets: BTreeMap<SocketId, Socket>,
     random: Cell<u64>,
 }
@@ -154,6 +156,7 @@ impl Host for Memory {
     }
 
     fn sockets(&self, tag: &str) -> Vec<SocketId> {
+        self.lookups.set(self.lookups.get() + 1);
         let tagged = self.sockets.iter().filter(|(_, socket)| socket.tags.iter().any(|own| own == tag));
         tagged.map(|(id, _)| *id).collect()
     }

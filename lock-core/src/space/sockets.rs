@@ -63,7 +63,8 @@ impl<H: Host> Tx<'_, H> {
             None => Purpose::List(Filter::default()),
         };
         // JSON keeps 53 bits, wherever a stored link is read.
-        let id = self.host.random().iter().take(7).fold(0, |id, byte| id << 8 | u64::from(*byte)) >> 3;
+        let random = self.host.random();
+        let id = u64::from_be_bytes(std::array::from_fn(|index| random[index])) >> 11;
         let peer = Peer::new(id, encoding, ticket, purpose, self.now)?;
         self.make_room(&peer.ticket.user.id)?;
         Ok(peer)

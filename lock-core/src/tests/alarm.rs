@@ -127,6 +127,21 @@ fn an_alarm_for_one_record_does_not_read_the_live_locks_that_were_swept() {
 }
 
 #[test]
+fn a_lock_that_an_earlier_alarm_will_find_is_not_checked_for_watchers() {
+    let lookups = |ttl_ms| {
+        let mut w = World::new();
+        w.lock(&ann());
+        w.open(&cat(), Act::Look);
+        // After an alarm, no lock that was swept is waiting for another look.
+        w.service.ring(w.now);
+        w.service.memory.lookups.take();
+        w.lock_with(&bob(), json!({"resource": "a", "ttl_ms": ttl_ms}));
+        w.service.memory.lookups.take()
+    };
+    assert!(lookups(2 * TTL) < lookups(TTL / 2));
+}
+
+#[test]
 fn a_swept_lock_that_comes_to_be_awaited_still_ends_on_time() {
     for hibernate in [false, true] {
         let mut w = World::new();

@@ -97,13 +97,15 @@ fn watch_all_covers_the_scope_and_nothing_else() {
 fn a_long_list_is_told_of_few_other_records_and_one_too_long_to_remember_of_all() {
     let mut w = World::new();
     let list = w.list(&bob());
-    let names: Vec<String> = (0..2_200).map(|number| format!("orders/{number}")).collect();
+    let names: Vec<String> = (0..3_000).map(|number| format!("orders/{number}")).collect();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    watch(&mut w, list, &names[..1_900], false);
+    // These have 2,000 different hashes, and the next has another.
+    let (most, rest) = names.split_at(2_032);
+    watch(&mut w, list, most, false);
     assert_eq!(told_of(&mut w, list, &["orders/0", "other"]), ["orders/0"]);
-    let others = told_of(&mut w, list, &names[2_000..]);
-    assert!(others.len() < 12, "{others:?}");
-    watch(&mut w, list, &names[1_900..], false);
+    let others = told_of(&mut w, list, rest);
+    assert!(others.len() < rest.len() / 20, "{others:?}");
+    watch(&mut w, list, &rest[..1], false);
     assert_eq!(told_of(&mut w, list, &["orders/0", "other"]), ["orders/0", "other"]);
 }
 
