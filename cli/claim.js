@@ -1,7 +1,16 @@
 // Makes sure that the port and the data folder are this service's alone.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { accessSync, constants, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { Refusal, codeOf } from "./refusal.js";
@@ -56,7 +65,9 @@ async function answers(path) {
  */
 export async function claimFolder(dataDir, scratch) {
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    // By default it is made inside the user's project, and it holds names and tokens.
+    const made = mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    if (made) writeFileSync(join(dataDir, ".gitignore"), "*\n");
     accessSync(dataDir, constants.W_OK);
   } catch (error) {
     throw new Refusal(`Cannot write to the folder ${dataDir} (${codeOf(error)}). Set EDITLOCK_DATA.`);

@@ -8,7 +8,7 @@ import { filesAt } from "../../scripts/fresh.js";
 import { httpCaller } from "../support/http.js";
 import { newSecret, signTicket } from "../support/service.js";
 import { PageSocket } from "../support/socket.js";
-import { exec, newFolder, startCommand } from "./cli.js";
+import { exec, newFolder, startCommand, succeed } from "./cli.js";
 
 const SERVE = [process.execPath, join(ROOT, "cli/editlock.js"), "serve"];
 const secret = newSecret();
@@ -89,6 +89,17 @@ for (const [how, end, code] of [
     assert.equal((await acquire(await startCommand(SERVE, { env }), "bob")).status, 423);
   });
 }
+
+test("git does not see a data folder that the service made", async () => {
+  const project = newFolder();
+  await succeed(["git", "init"], { cwd: project });
+  const server = await startCommand(SERVE, { cwd: project, env: settings({ EDITLOCK_DATA: undefined }) });
+  assert.equal((await acquire(server, "ann")).status, 200);
+  assert.ok(filesAt(join(project, ".editlock/data/spaces")).length > 0);
+  assert.equal(await succeed(["git", "status", "--porcelain"], { cwd: project }), "");
+  server.ctrlC();
+  await server.allGone();
+});
 
 test("the secret is in no file, argument or output, and standard output is JSON lines", async () => {
   const env = settings({ TMPDIR: newFolder("t"), EDITLOCK_LOG: "debug" });
