@@ -7,7 +7,7 @@ export default [
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   { files: ["cli/**", "scripts/**", "tests/**", "**/build.js"], languageOptions: { globals: globals.node } },
   {
-    files: ["tests/bench/baseline/**"],
+    files: ["tests/bench/baseline/**", "tests/bench/trunk-worker.js"],
     languageOptions: { globals: { WebSocketPair: false, WebSocketRequestResponsePair: false } },
   },
   // Tests hand functions to a browser.

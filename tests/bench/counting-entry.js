@@ -1,4 +1,5 @@
 // Runs the built Worker unchanged, and counts from outside it what Cloudflare would bill.
+import { acceptTrunk } from "./trunk-worker.js";
 import worker, { Space as Product } from "./worker.js";
 
 const counts = { rowsWritten: 0, rowsRead: 0, alarmWrites: 0, requests: 0, messages: 0, alarms: 0, wakes: 0 };
@@ -92,6 +93,7 @@ export default {
     if (pathname === "/bench/counts") return Response.json(counts);
     if (pathname === "/bench/pass-time")
       return env.SPACES.getByName(searchParams.get("space")).fetch(request);
-    return new worker(context, env).fetch(request);
+    const fetch = (request) => new worker(context, env).fetch(request);
+    return pathname === "/bench/trunk" ? acceptTrunk(fetch) : fetch(request);
   },
 };

@@ -83,7 +83,8 @@ export class Servers {
     const workerDir = mkdtempSync(join(tmpdir(), "editlock-bench-"));
     this.atEnd(() => rmSync(workerDir, { recursive: true }));
     cpSync(WORKER_DIR, workerDir, { recursive: true });
-    cpSync(join(import.meta.dirname, "counting-entry.js"), join(workerDir, "counting-entry.js"));
+    for (const file of ["counting-entry.js", "trunk-worker.js"])
+      cpSync(join(import.meta.dirname, file), join(workerDir, file));
     const server = await this.#start({ workerDir, entry: "counting-entry.js" });
     server.count = async (job) => {
       const before = await server.call("bench/counts");

@@ -17,7 +17,17 @@ export class PageSocket extends EventEmitter {
    * With a `resource` it is an editing page, and the other fields (`id`, `ttl_ms`, `basis`, `previous`,
    * `policy`, `handover_after_ms`) go into each message's `page`. Without one it is a list.
    */
-  static async open(base, ticket, { protocol = "editlock.v1.json", seq = 0, ws, ...page } = {}) {
+  static async open(
+    base,
+    ticket,
+    {
+      protocol = "editlock.v1.json",
+      seq = 0,
+      ws,
+      connect = (...args) => new WebSocket(...args),
+      ...page
+    } = {},
+  ) {
     const socket = new PageSocket();
     socket.seq = seq;
     socket.page = { id: randomUUID(), ttl_ms: 60_000, ...page };
@@ -25,7 +35,7 @@ export class PageSocket extends EventEmitter {
       page.resource === undefined
         ? ""
         : `?${new URLSearchParams({ resource: page.resource, page: socket.page.id })}`;
-    socket.ws = new WebSocket(
+    socket.ws = connect(
       `${base.replace(/^http/, "ws")}/socket${query}`,
       [protocol, ticket].filter(Boolean),
       ws,

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import WebSocket from "ws";
 import { sleep } from "../../support/wait.js";
-import { connectEditors, lostLocks } from "../editors.js";
-import { inParallel, median, medians, millis, openFilesLimit, quantile, range } from "../measure.js";
+import { CONNECTIONS, connectEditors, lostLocks } from "../editors.js";
+import { inParallel, median, medians, millis, quantile, range } from "../measure.js";
 import { amount, figure, ratio } from "../report.js";
 
 /** workerd puts an object to sleep after 10 s without an event. */
@@ -73,9 +73,10 @@ async function underWatch({ service, acquire, editors }, durationMs) {
 
 export async function crowd(servers) {
   const TTL = 20_000;
-  // workerd takes two descriptors for each connection, and needs some for itself.
-  const size = Math.min(10_000, Math.floor(openFilesLimit() / 2) - 60);
-  const editors = `${figure(size)} editors${size < 10_000 ? " (the open-file limit allows no 10,000)" : ""}`;
+  const SIZE = 10_000;
+  const sharing =
+    SIZE > CONNECTIONS ? ` (${figure(SIZE - CONNECTIONS)} of their sockets share a connection)` : "";
+  const editors = `${figure(SIZE)} editors${sharing}`;
   async function space(count) {
     const service = await servers.counted();
     const users = await service.users(10);
@@ -86,7 +87,7 @@ export async function crowd(servers) {
       );
     return { service, acquire, editors: await connectEditors(service, count, { ttl: TTL, steady: true }) };
   }
-  const spaces = { few: await space(100), many: await space(size) };
+  const spaces = { few: await space(100), many: await space(SIZE) };
 
   // Before the list opens, since its alarms keep a space awake.
   const wakings = { few: [], many: [] };

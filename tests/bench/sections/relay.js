@@ -1,6 +1,7 @@
 // From one page's act to another page's change, in Chromium.
+import { randomUUID } from "node:crypto";
 import { sleep } from "../../support/wait.js";
-import { interleave, median, quantile } from "../measure.js";
+import { interleave, mapValues, median, quantile } from "../measure.js";
 import { FORM, openForm, startPages } from "../pages.js";
 import { ratio } from "../report.js";
 
@@ -17,6 +18,36 @@ async function barePage(pages, baseline, room) {
     socket.onmessage = ({ data }) => (data === "left" ? (note.readOnly = false) : (banner.textContent = data));
     onpagehide = () => socket.send("left");
     takeOver = () => socket.send("taken over");
+  </script>`);
+  await page.waitForSelector("input[readonly]");
+  return page;
+}
+
+/** A page that says to the service what the widget says, and draws no more than a bare page. */
+async function plainPage(pages, service, sub, resource) {
+  const ticket = await service.ticket({ sub, takeover: true });
+  const [protocol, id] = ["editlock.v1.json", randomUUID()];
+  const url = `${service.endpoint().replace("http", "ws")}/socket?${new URLSearchParams({ resource, page: id })}`;
+  const page = await pages.open(`<p id="banner"></p>${FORM}<script>
+    const socket = new WebSocket("${url}", ["${protocol}", "${ticket}"]);
+    const note = document.querySelector("input");
+    const page = ${JSON.stringify({ id, resource, ttl_ms: 60_000 })};
+    let seq = 0;
+    const message = (act, ticket) => JSON.stringify({ seq: ++seq, ticket, body: { edit: { page, act } } });
+    const say = (act) => socket.send(message(act));
+    socket.onopen = () => say({ acquire: { fresh: true } });
+    socket.onmessage = ({ data }) => {
+      const { seq, lock } = JSON.parse(data).view;
+      if (seq === 1) note.readOnly = true;
+      else if (lock.mine?.handover) say("hand_over"), (banner.textContent = "taken over");
+      else if (lock.mine?.offered) say("keep"), (note.readOnly = false);
+    };
+    onpagehide = () => {
+      const leave = { leave: { for_good: true } };
+      say(leave);
+      navigator.sendBeacon("${service.endpoint()}/page?protocol=${protocol}", message(leave, "${ticket}"));
+    };
+    takeOver = () => say({ take_over: {} });
   </script>`);
   await page.waitForSelector("input[readonly]");
   return page;
@@ -72,14 +103,23 @@ export async function relay(servers) {
       await openForm(pages, service, { sub: "bob", resource, state: "blocked" }),
     ];
   }
+  async function plainPair() {
+    const resource = `orders/${serial++}`;
+    return [
+      await plainPage(pages, service, "ann", resource),
+      await plainPage(pages, service, "bob", resource),
+    ];
+  }
   async function compare(what, sample) {
-    const { bare, product } = await interleave(
-      { bare: async () => sample(await barePair()), product: async () => sample(await productPair()) },
+    const sides = { bare: barePair, plain: plainPair, product: productPair };
+    const { bare, plain, product } = await interleave(
+      mapValues(sides, (pair) => async () => sample(await pair())),
       SAMPLES,
     );
     return [
       ratio(`${what}, median`, median(product), ["bare relay", median(bare)], "ms", { atMost: 2 }),
       ratio("the same, p95", quantile(product, 0.95), ["bare relay", quantile(bare, 0.95)], "ms"),
+      ratio("the median without the widget", median(plain), ["bare relay", median(bare)], "ms"),
     ];
   }
   return [
