@@ -191,8 +191,7 @@ impl<H: Host> Tx<'_, H> {
             }
         }
         if let Some(waiter) = entry.record.queue.iter_mut().find(|waiter| forerunner(waiter)) {
-            let demand = waiter.demand.take();
-            *waiter = Seat { deadline: self.now + seat.presence_ms(), demand, ..seat.clone() };
+            waiter.wait_as(seat, self.now);
         }
     }
 

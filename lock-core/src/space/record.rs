@@ -168,6 +168,11 @@ impl Seat {
             && (self.page.is_some() || self.sid == other.sid)
     }
 
+    /// Renews a place in line for `seat`, keeping what was asked of the holder.
+    pub fn wait_as(&mut self, seat: &Self, now: Millis) {
+        *self = Self { deadline: now + seat.presence_ms(), demand: self.demand.take(), ..seat.clone() };
+    }
+
     /// Changes the link, keeping what the old one had earned.
     pub fn relink(&mut self, link: Link) {
         self.deadline = self.ends_at();

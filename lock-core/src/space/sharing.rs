@@ -74,8 +74,7 @@ impl<H: Host> Tx<'_, H> {
         // A polling page calls often, and each renewal is a row written.
         let lately = waiter.ends_at() > self.now + seat.presence_ms() / 2;
         if !(seat.link == Link::Polled && lately) {
-            let demand = waiter.demand.take();
-            *waiter = Seat { deadline: self.now + seat.presence_ms(), demand, ..seat.clone() };
+            waiter.wait_as(seat, self.now);
         }
     }
 
