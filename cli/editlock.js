@@ -1,7 +1,8 @@
 #!/usr/bin/env node
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { init } from "./init.js";
-import { manifest } from "./package.js";
+import { ROOT, manifest } from "./package.js";
 import { Refusal, command } from "./refusal.js";
 import { serve } from "./serve.js";
 import { ticket } from "./ticket.js";
@@ -56,7 +57,7 @@ const COMMANDS = {
 };
 
 const SECRET_HELP = `serve and ticket need EDITLOCK_SECRET, of 32 bytes or more: export EDITLOCK_SECRET=$(openssl rand -hex 32)
-The other settings are in docs/deploying.md.`;
+The other settings are in ${join(ROOT, "docs/deploying.md")}.`;
 
 /**
  * @param {string} name

@@ -62,5 +62,9 @@ export function init({ update }, folder = ".") {
     throw new Refusal(`Cannot write to the folder ${dir} (${codeOf(error)}).`);
   }
   console.log(`Wrote editlock ${manifest.version} to ${dir}. To put it on Cloudflare, run there:\n`);
-  console.log(`  npx wrangler deploy${update ? "" : "\n  npx wrangler secret put EDITLOCK_SECRET"}`);
+  console.log(
+    update
+      ? "  npx wrangler deploy"
+      : "  npm install\n  npx wrangler deploy\n  npx wrangler secret put EDITLOCK_SECRET",
+  );
 }

@@ -17,7 +17,7 @@ export function readSecret(env, name = "EDITLOCK_SECRET") {
   if (bytes >= SECRET_MIN_BYTES) return secret;
   throw new Refusal(
     `${name} ${bytes ? `is ${bytes} bytes long` : "is not set"}; it needs ${SECRET_MIN_BYTES} bytes or more. ` +
-      `Make one with: export ${name}=$(openssl rand -hex 32)`,
+      `Set the one that your service already has, or make its first with: export ${name}=$(openssl rand -hex 32)`,
   );
 }
 

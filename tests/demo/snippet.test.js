@@ -58,9 +58,15 @@ test("the README's routes save for the holder, and show anyone else their own te
   const page = httpCaller(service.endpoint("acme"), (await request("get")).ticket);
   const { token } = (await page.post("acquire", { resource: "orders/42" })).body;
   const logged = t.mock.method(console, "error", () => {});
-  assert.deepEqual(await post("", "17", "No lock"), [409, { id: 42, customer: "No lock", version: "17" }]);
+  assert.deepEqual(await post("", "17", "No lock"), [
+    409,
+    { id: 42, customer: "No lock", version: "17", error: "Not saved." },
+  ]);
   assert.deepEqual(await post(token, "17", "New"), [303]);
-  assert.deepEqual(await post(token, "17", "Stale"), [409, { id: 42, customer: "Stale", version: "17" }]);
+  assert.deepEqual(await post(token, "17", "Stale"), [
+    409,
+    { id: 42, customer: "Stale", version: "17", error: "Not saved." },
+  ]);
   assert.match(logged.mock.calls.at(-1).arguments[0], /stale_version/);
   assert.deepEqual({ ...db.prepare("SELECT * FROM orders").get() }, { id: 42, customer: "New", version: 18 });
 });
