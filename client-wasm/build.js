@@ -10,7 +10,7 @@ import { buildModule } from "./shrink.js";
 const NPM = join(DIST, "widget");
 /** Properties that only the loader and the glue use: none is public, a browser's, or named in a string. */
 const INTERNAL =
-  /^(__wbg_ptr|callLater|socketUrl|fetchTicket|keyOf|listen|later|beacon|spare|wake|store|take|post|report|mutated|running|started|command|demand|covered|reconfigure|configure|settle|driver|watchers|told|added|tell|row|tunable|mendable|fixed|record)$/;
+  /^(__wbg_ptr|callLater|connect|fetchTicket|keyOf|listen|later|beacon|spare|wake|store|take|post|report|running|started|command|demand|covered|reconfigure|configure|settle|driver|watchers|told|added|tell|row|tunable|mendable|fixed|record)$/;
 const assets = hashedAssets("widget");
 
 /** @param {string} path */

@@ -32,13 +32,7 @@ const CUTS = [
   [/^ *__proto__: null,\n/gm, ""],
   // The memory is far below 2 GB, so no address is negative.
   [/\((arg\d) >>> 0\) \+/g, "$1 +"],
-  [
-    /: function\(\) \{ return handleError\(function \((.*)\) \{([^]*?)\}, arguments\); \}/g,
-    ": handleError(($1) => {$2})",
-  ],
   [/: function\((.*)\) \{/g, ": ($1) => {"],
-  [/^function handleError\(f, args\) \{([^]*?)^\}/gm, "const handleError = (f) => (...args) => {$1};"],
-  [/f\.apply\(this, args\)/g, "f(...args)"],
   [/const ret = (.*);\n *return ret;/g, "return $1;"],
 ];
 

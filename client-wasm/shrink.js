@@ -33,6 +33,7 @@ function compile() {
     // Named here, because cargo skips link-time optimisation for a crate that is an rlib too.
     ...["--crate-type=cdylib", "--message-format=json-render-diagnostics", "--"],
     // Constants at low addresses take two bytes to name instead of four. Nothing here recurses.
+    // glue.js relies on this layout.
     ...["-Clink-arg=--no-stack-first", "-Clink-arg=-zstack-size=131072"],
     ...LLVM.filter((option) => known.includes(option.split("=")[0])).map((option) => `-Cllvm-args=${option}`),
   ]);

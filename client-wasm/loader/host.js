@@ -147,13 +147,13 @@ export class Host {
   }
 
   /** @param {Event} event */
-  listener = (event) => this.call(event.type, event);
+  #listener = (event) => this.call(event.type, event);
 
   /**
    * @param {EventTarget} target
    * @param {string} types
    */
-  listen(target, types, listener = this.listener) {
+  listen(target, types, listener = this.#listener) {
     for (const type of types.split(" ")) {
       target.addEventListener(type, listener, {
         capture: true,
@@ -177,9 +177,21 @@ export class Host {
     return `${this.options.endpoint}`.trim().replace(/\/*$/, "/");
   }
 
-  /** @param {string} page */
-  socketUrl(page) {
-    return this.#url(`${this.endpoint}socket`, { resource: this.resource, page }).replace("http", "ws");
+  /**
+   * @param {string} page
+   * @param {string[]} protocols
+   */
+  connect(page, ...protocols) {
+    try {
+      const url = this.#url(`${this.endpoint}socket`, { resource: this.resource, page });
+      const socket = new WebSocket(url.replace("http", "ws"), protocols);
+      socket.binaryType = "arraybuffer";
+      // A socket that a Content Security Policy forbids reports an error, and never closes.
+      socket.onopen = socket.onmessage = socket.onclose = socket.onerror = this.#listener;
+      return socket;
+    } catch {
+      this.callLater("no-socket");
+    }
   }
 
   /** @param {string} protocol */

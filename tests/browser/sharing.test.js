@@ -77,7 +77,7 @@ for (const [transport, refuseUpgrades] of [
       const { desk, alice, bob } = await start({ takeover: true });
       await alice.element((lock) =>
         lock.addEventListener("editlock:handover", ({ detail }) => {
-          window.told = [detail.cause, detail.by.name, detail.reason];
+          window.told = [detail.cause, detail.by.name, detail.reason, lock.status.waiting];
           // The pause lets the taker hear of the save before the lock moves.
           const pause = () => new Promise((resolve) => setTimeout(resolve, 1000));
           detail.waitUntil(lock.save(window.saveByFetch).then(pause));
@@ -86,7 +86,7 @@ for (const [transport, refuseUpgrades] of [
       await alice.type("saved in time");
       await bob.request("take-over", "Urgent");
       await bob.is("stale");
-      assert.deepEqual(await alice.page.evaluate(() => window.told), ["taken-over", "Bob", "Urgent"]);
+      assert.deepEqual(await alice.page.evaluate(() => window.told), ["taken-over", "Bob", "Urgent", 1]);
       assert.deepEqual([desk.app.row().note, await bob.states()], ["saved in time", ["blocked", "stale"]]);
       await alice.is("lost");
       await bob.press("reload");

@@ -32,6 +32,9 @@ extern "C" {
     pub type Record;
     #[wasm_bindgen(js_name = Object)]
     pub fn record() -> Record;
+    /// The object itself, or a new one for `undefined`.
+    #[wasm_bindgen(js_name = Object)]
+    pub fn record_or_new(object: &JsValue) -> Record;
     #[wasm_bindgen(method, indexing_getter)]
     pub fn get(this: &Record, key: &str) -> Record;
     #[wasm_bindgen(method, indexing_getter)]

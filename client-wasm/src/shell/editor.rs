@@ -58,24 +58,26 @@ impl EditorCore {
     pub fn call(&mut self, name: &str, value: &JsValue) {
         let now = self.wire.now();
         let before = self.editor.poll_timeout();
-        let mut unseen = false;
+        let mut closing = false;
         if let Some(event) = self.wire.event(name, value) {
             if matches!(event, Event::Ticket(_)) && !self.identified {
                 self.identify();
             }
             self.editor.handle_event(now, event);
         } else if let Some(command) = self.command(now, name, value) {
-            unseen = matches!(command, Command::Hide { for_good: true });
+            closing = matches!(command, Command::Hide { for_good: true });
             self.editor.handle_command(now, command);
         } else {
             self.editor.handle_timeout(now);
         }
+        // With nothing to save a handover is over at once, so the host says whether to draw it.
+        let mut announced = false;
         while let Some(output) = self.editor.poll_output() {
-            unseen |= matches!(output, Output::Handover(_));
+            announced |= matches!(output, Output::Handover(_));
             self.perform(output);
         }
-        // Nobody sees a closing tab, nor a handover with nothing to save. With something to save, the host calls again.
-        if unseen {
+        // Nobody sees a closing tab, and drawing it would take time from the page that is next.
+        if closing {
             return;
         }
         // A timer set from the countdown's chain of timers would be throttled in a hidden tab.
@@ -83,7 +85,7 @@ impl EditorCore {
         if name != "tick" || timeout != before {
             self.wire.wake_at(now, timeout);
         }
-        if let Some(ui) = &mut self.ui {
+        if let Some(ui) = self.ui.as_mut().filter(|_| !announced) {
             ui.show(&self.editor);
         }
         self.wire.host.report(&status::of_editor(&self.editor));

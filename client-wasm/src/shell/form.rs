@@ -2,17 +2,16 @@
 
 use alloc::string::String;
 
-use js_sys::Array;
+use js_sys::{Array, Map, Object};
 use wasm_bindgen::prelude::*;
 
 use super::{
-    dom::{self, Element, Items},
+    dom::{self, Element, Items, Record},
     host::Host,
 };
 use crate::machine::Editor;
 
 const IGNORED: &str = "[data-editlock-ignore],[data-editlock-ignore] *";
-const NAME: &str = "attributeName";
 const FIELDS: &str = "input,textarea,select,button,[contenteditable]";
 /// These change no value by themselves.
 const INERT: &str = "[type=hidden],[type=button],fieldset,output,object";
@@ -21,8 +20,8 @@ const CHOICES: &str = "[type=checkbox],[type=radio],[type=file],[type=range],[ty
 
 pub struct Forms {
     host: Host,
-    /// Each `attributeName` that was set to make a `target` read-only, and its `value` before.
-    changes: Array,
+    /// For each field, the attributes that were set to make it read-only, with what they were: text or `null`.
+    changes: Map,
     added: Array,
     /// The editability, token and version that the forms have. Nothing, if they may have changed.
     shown: Option<(bool, JsValue, JsValue)>,
@@ -31,7 +30,7 @@ pub struct Forms {
 impl Forms {
     pub fn new(host: &Host) -> Self {
         host.observe("readonly disabled contenteditable");
-        Self { host: host.clone(), changes: Array::new(), added: Array::new(), shown: None }
+        Self { host: host.clone(), changes: Map::new(), added: Array::new(), shown: None }
     }
 
     /// Whether this is a guarded form, or a field or button of one.
@@ -64,12 +63,9 @@ impl Forms {
 
     /// The application changed the page. An attribute that it set or removed is its own from now on.
     pub fn changed(&mut self, records: &JsValue) {
-        for record in dom::items(records).filter(|record| dom::flag(record, NAME)) {
-            for change in dom::drain(&self.changes) {
-                if !(change.has(NAME, &record.get(NAME)) && change.has("target", &record.get("target"))) {
-                    self.changes.push(&change);
-                }
-            }
+        for record in dom::items(records) {
+            self.originals(&record.get("target"))
+                .set(&dom::text(&record, "attributeName"), &JsValue::UNDEFINED);
         }
         self.shown = None;
     }
@@ -124,22 +120,31 @@ impl Forms {
         let before = field.get_attribute(name);
         if !before.is_string() || !value.is_empty() && !dom::same(&before, &value.into()) {
             dom::set_attribute(field, name, value);
-            let change = dom::record();
-            change.set("target", field);
-            change.set_text(NAME, name);
-            change.set("value", &before);
-            self.changes.push(&change);
+            let originals = self.originals(field);
+            originals.set(name, &before);
+            self.changes.set(field, &originals);
         }
     }
 
+    /// The field's entry in `changes`, or an empty one that is not in it.
+    fn originals(&self, field: &JsValue) -> Record {
+        dom::record_or_new(&self.changes.get(field))
+    }
+
     fn open(&self) {
-        for change in dom::drain(&self.changes) {
-            let (field, name) = (change.get("target").unchecked_into(), dom::text(&change, NAME));
-            match change.get("value").as_string() {
-                Some(before) => dom::set_attribute(&field, &name, &before),
-                None => field.remove_attribute(&name),
+        for field in dom::items(&self.changes.keys()) {
+            let originals = self.originals(&field);
+            for name in dom::items(&Object::keys(originals.unchecked_ref::<Object>())) {
+                let name = dom::string(&name);
+                let before = originals.get(&name);
+                match before.as_string() {
+                    Some(before) => dom::set_attribute(&field, &name, &before),
+                    None if before.is_null() => field.remove_attribute(&name),
+                    None => {}
+                }
             }
         }
+        self.changes.clear();
     }
 }
 

@@ -20,8 +20,9 @@ extern "C" {
     /// A new random number.
     #[wasm_bindgen(method, getter)]
     pub fn seed(this: &Host) -> u32;
-    #[wasm_bindgen(method, js_name = socketUrl)]
-    pub fn socket_url(this: &Host, page: &str) -> JsString;
+    /// Makes a call of each of the socket's events, or the call `no-socket` if the browser refuses it at once.
+    #[wasm_bindgen(method)]
+    pub fn connect(this: &Host, page: &str, protocol: &str, ticket: &str) -> Option<WebSocket>;
     /// Answered by the call `ticket`.
     #[wasm_bindgen(method, js_name = fetchTicket)]
     pub fn fetch_ticket(this: &Host);
@@ -78,6 +79,15 @@ extern "C" {
         number: f64,
         total: u32,
     );
+
+    // These throw only before the socket has opened, and the link sends nothing then.
+    pub type WebSocket;
+    #[wasm_bindgen(method, js_name = send)]
+    pub fn send_text(this: &WebSocket, text: &str);
+    #[wasm_bindgen(method)]
+    pub fn send(this: &WebSocket, bytes: &[u8]);
+    #[wasm_bindgen(method)]
+    pub fn close(this: &WebSocket, code: u16);
 }
 
 impl Host {

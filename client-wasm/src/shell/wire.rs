@@ -2,33 +2,21 @@
 
 use alloc::vec::Vec;
 
-use js_sys::{Array, Date, Uint8Array};
+use js_sys::{Date, Uint8Array};
 use lock_core::{
     Millis,
     page::{Frame, Message, PING, PROTOCOL, Refusal},
 };
 use wasm_bindgen::prelude::*;
 
-use super::{dom, host::Host};
+use super::{
+    dom,
+    host::{Host, WebSocket},
+};
 use crate::machine::{Clock, Event, Io};
 
 /// The HTTP status of `unknown_protocol`. A service that speaks another protocol cannot say so in a frame.
 const OUTDATED: u16 = 426;
-
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(extends = dom::Record)]
-    type WebSocket;
-    #[wasm_bindgen(constructor, catch)]
-    fn new(url: &JsValue, protocols: &Array) -> Result<WebSocket, JsValue>;
-    // These throw only before the socket has opened, and the link sends nothing then.
-    #[wasm_bindgen(method, js_name = send)]
-    fn send_text(this: &WebSocket, text: &str);
-    #[wasm_bindgen(method)]
-    fn send(this: &WebSocket, bytes: &[u8]);
-    #[wasm_bindgen(method)]
-    fn close(this: &WebSocket, code: u16);
-}
 
 pub struct Wire {
     pub host: Host,
@@ -53,7 +41,7 @@ impl Wire {
     pub fn perform(&mut self, io: Io, page: &str) {
         match (io, &self.socket) {
             (Io::FetchTicket, _) => self.host.fetch_ticket(),
-            (Io::Connect(ticket), _) => self.connect(&ticket, page),
+            (Io::Connect(ticket), _) => self.socket = self.host.connect(page, PROTOCOL, &ticket),
             (Io::Post(message), _) => self.host.post(PROTOCOL, &encode(&message)),
             (Io::Beacon(message), _) => self.host.beacon(PROTOCOL, &encode(&message)),
             // A socket that cannot send is closing, and will say so.
@@ -66,21 +54,6 @@ impl Wire {
 
     pub fn spare(&self, message: &Message) {
         self.host.spare(PROTOCOL, &encode(message));
-    }
-
-    fn connect(&mut self, ticket: &str, page: &str) {
-        let url = self.host.socket_url(page);
-        self.socket = WebSocket::new(&url, &Array::of2(&PROTOCOL.into(), &ticket.into())).ok();
-        match &self.socket {
-            Some(socket) => {
-                socket.set_text("binaryType", "arraybuffer");
-                // A socket that a Content Security Policy forbids reports an error, and never closes.
-                for handler in ["onopen", "onmessage", "onclose", "onerror"] {
-                    socket.set(handler, &dom::get(&self.host, "listener"));
-                }
-            }
-            None => self.host.call_later("no-socket", &JsValue::UNDEFINED),
-        }
     }
 
     fn disconnect(&mut self) {
