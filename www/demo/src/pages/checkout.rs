@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{
     checkout_view::{STEPS, message_page, step_page},
-    layout::{go_to, refusal},
+    layout::{alert, go_to, notice, refusal},
     order::LockFields,
 };
 use crate::{
@@ -40,10 +40,14 @@ pub async fn show(visit: Visit) -> Reply {
     let next = match (state.status, state.operation) {
         (Status::InProgress, Some(operation)) => operation.step.min(STEPS),
         (Status::Compensating, _) => {
-            return Ok(([(REFRESH, "1")], message_page(&visit, &order, words::UNDOING)?).into_response());
+            return Ok((
+                [(REFRESH, "1")],
+                message_page(&visit, &order, &notice(visit.lang, words::UNDOING))?,
+            )
+                .into_response());
         }
-        (Status::NeedsAttention, _) => return message_page(&visit, &order, words::STUCK),
-        _ if order.confirmed => return message_page(&visit, &order, words::THANKS),
+        (Status::NeedsAttention, _) => return message_page(&visit, &order, &alert(visit.lang, words::STUCK)),
+        _ if order.confirmed => return message_page(&visit, &order, &notice(visit.lang, words::THANKS)),
         _ => 1,
     };
     let Some(step) = visit.step().filter(|step| (1..=next).contains(step)) else {

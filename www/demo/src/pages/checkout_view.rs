@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     checkout::Answers,
-    layout::{edit_lock, money, notice, order_page},
+    layout::{edit_lock, money, order_page},
 };
 use crate::{
     fault::Reply,
@@ -46,10 +46,10 @@ pub fn step_page(visit: &Visit, order: &Order, step: u32, answers: &Answers, mes
 }
 
 /// A checkout that has no step to show.
-pub fn message_page(visit: &Visit, order: &Order, words: Words) -> Reply {
+pub fn message_page(visit: &Visit, order: &Order, message: &Markup) -> Reply {
     let content = html! {
         .card {
-            (notice(visit.lang, words))
+            (message)
             (summary(visit, order, &visit.app.store.cards()?))
             .actions { a.button href=(visit.person.url("orders")) { (visit.say(words::ORDERS)) } }
         }

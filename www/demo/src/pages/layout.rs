@@ -109,6 +109,10 @@ pub fn notice(lang: Lang, words: Words) -> Markup {
     html! { p.notice role="status" { (lang.say(words)) } }
 }
 
+pub fn alert(lang: Lang, words: Words) -> Markup {
+    html! { p.notice.bad role="alert" { (lang.say(words)) } }
+}
+
 /// The status and the message for a form that is shown again. `latest` shows the order as it is now.
 pub fn refusal(lang: Lang, fault: &Fault, latest: &str) -> (StatusCode, Markup) {
     let (status, words) = fault.explain();
