@@ -36,9 +36,9 @@ export async function inParallel(count, job, clients = 32) {
 }
 
 /** The server's CPU for each of `count` jobs, in µs. */
-export async function cpuEach(server, count, job) {
+export async function cpuEach(server, count, job, clients) {
   const before = cpuMicros(server.pid);
-  await inParallel(count, job);
+  await inParallel(count, job, clients);
   return (cpuMicros(server.pid) - before) / count;
 }
 

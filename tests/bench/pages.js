@@ -40,9 +40,9 @@ export const FORM = `<form method="post"><input name="note"><button>Save</button
 export const widgetScript = (service) => `<script type="module" src="${service.url}/editlock.js"></script>`;
 
 /** Opens a guarded form as `sub`, and waits for its state. */
-export async function openForm(pages, service, { sub, resource, state, lang = "en", prepare }) {
+export async function openForm(pages, service, { sub, resource, state, lang = "en", prepare, form = FORM }) {
   const ticket = await service.ticket({ sub, takeover: true });
-  const element = `<edit-lock endpoint="${service.endpoint()}" resource="${resource}" ticket="${ticket}">${FORM}</edit-lock>`;
+  const element = `<edit-lock endpoint="${service.endpoint()}" resource="${resource}" ticket="${ticket}">${form}</edit-lock>`;
   const page = await pages.open(`<html lang="${lang}">${widgetScript(service)}${element}`, prepare);
   await page.waitForSelector(`edit-lock[state="${state}"]`);
   return page;

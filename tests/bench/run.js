@@ -7,7 +7,7 @@ import { millis } from "./measure.js";
 import { HEADINGS, missesAmount, table } from "./report.js";
 import { calls, heartbeat, steps } from "./sections/calls.js";
 import { crowd, watchers } from "./sections/crowd.js";
-import { adminConsole, badges, download } from "./sections/pages.js";
+import { adminConsole, badges, download, forms } from "./sections/pages.js";
 import { cycles, records } from "./sections/records.js";
 import { relay } from "./sections/relay.js";
 import { rows } from "./sections/rows.js";
@@ -20,6 +20,7 @@ const SECTIONS = {
   records,
   relay,
   download,
+  forms,
   badges,
   console: adminConsole,
   watchers,

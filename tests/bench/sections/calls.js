@@ -9,13 +9,13 @@ const PINGS = 10_000;
 const WRITE = "one-row HTTP call";
 const DAY = 86_400_000;
 
-const bareWrite = (baseline) => () =>
-  cpuEach(baseline, CALLS, (index) => baseline.call("one/write", { resource: `orders/${index}` }));
+const bareWrite = (baseline, clients) => () =>
+  cpuEach(baseline, CALLS, (index) => baseline.call("one/write", { resource: `orders/${index}` }), clients);
 
 /** One call for each lock. A backend signs a ticket for every call, so none is in the Worker's cache. */
-async function cpuPerCall(service, locks, job) {
+async function cpuPerCall(service, locks, job, clients) {
   const callers = await service.users(locks.length, { people: 100 });
-  return cpuEach(service, locks.length, (index) => job(callers[index], locks[index]));
+  return cpuEach(service, locks.length, (index) => job(callers[index], locks[index]), clients);
 }
 
 export async function heartbeat(servers) {
@@ -55,6 +55,14 @@ export async function calls(servers) {
     },
     { warmUp: 2 },
   );
+  // Concurrent calls share commits, which the baseline's do not. One at a time, neither does.
+  const alone = await medians({
+    bare: bareWrite(baseline, 1),
+    acquire(round) {
+      const locks = range(CALLS).map((index) => ({ resource: `alone/${round}-${index}` }));
+      return cpuPerCall(service, locks, (call, lock) => call("acquire", lock), 1);
+    },
+  });
   const row = (call, target) =>
     ratio(
       `server CPU per \`${call}\``,
@@ -63,7 +71,13 @@ export async function calls(servers) {
       "µs",
       target,
     );
-  return [row("acquire", { atMost: 2 }), row("verify", { atMost: 2 }), row("saved"), row("release")];
+  return [
+    row("acquire", { atMost: 2 }),
+    ratio("the same, one call at a time", alone.acquire, [WRITE, alone.bare], "µs"),
+    row("verify", { atMost: 2 }),
+    row("saved"),
+    row("release"),
+  ];
 }
 
 export async function steps(servers) {

@@ -36,6 +36,36 @@ export async function download(servers) {
   ];
 }
 
+export async function forms(servers) {
+  const [service, pages] = [await servers.product(), await startPages(servers)];
+  await lockMany(service, 1);
+  const change = (count) => async () => {
+    const form = `<form>${range(count)
+      .map((index) => `<input name="field${index}">`)
+      .join("")}</form>`;
+    const page = await openForm(pages, service, { sub: "ann", resource: "orders/0", state: "blocked", form });
+    const time = await page.evaluate(async () => {
+      const fields = [...document.querySelectorAll("input[readonly]")];
+      const closed = window.when(() => fields.every((field) => field.readOnly));
+      const start = window.now();
+      for (const field of fields) field.readOnly = false;
+      return (await closed) - start;
+    });
+    await page.close();
+    return time;
+  };
+  const time = await medians({ few: change(200), many: change(2000) });
+  return [
+    ratio(
+      "making 2,000 fields read-only again after the application opened them",
+      time.many,
+      ["200 fields", time.few],
+      "ms",
+      { atMost: 10 },
+    ),
+  ];
+}
+
 /** Locks orders/0 and up, a thousand in each call and for each user. */
 async function lockMany(service, count) {
   const users = await service.users(Math.ceil(count / 1000));
