@@ -1,6 +1,7 @@
 //! What the runtime offers and the `worker` crate does not bind, or binds with a panic.
 
-use js_sys::{Array, JsString, Object, Promise, Uint8Array};
+use futures_util::FutureExt;
+use js_sys::{Array, JsString, Object, Promise, Uint8Array, futures::future_to_promise};
 use lock_core::Millis;
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, Request, Response};
@@ -117,6 +118,13 @@ pub fn catch_with(
         first,
         second,
     ))
+}
+
+/// Does the work at once, and makes a promise only if it has to wait.
+pub fn start(work: impl Future<Output = ()> + 'static) -> Option<Promise> {
+    let mut work = Box::pin(work);
+    let waits = work.as_mut().now_or_never().is_none();
+    waits.then(|| future_to_promise(work.map(|()| Ok(JsValue::UNDEFINED))))
 }
 
 pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, JsValue)>) -> Object {

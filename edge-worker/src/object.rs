@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use js_sys::{Uint8Array, futures::JsFuture};
+use js_sys::{Promise, Uint8Array, futures::JsFuture};
 use lock_core::{
     api::{Call, Code, Method, Outcome},
     page::{PING, PONG},
@@ -177,14 +177,16 @@ impl Space {
     }
 
     #[wasm_bindgen(js_name = webSocketMessage)]
-    pub async fn socket_message(&self, socket: Socket, message: JsValue) {
-        let bytes =
-            message.as_string().map_or_else(|| Uint8Array::new(&message).to_vec(), String::into_bytes);
-        let check =
-            |text: &str, space: &str| self.0.config.clone()?.ticket(text, space).map(Rc::unwrap_or_clone);
-        if let Err(problem) = self.0.run(|tx| tx.socket_message(&socket, &bytes, check)).await {
-            socket.close(4000 + problem.status, problem.code.parts().0).ok();
-        }
+    pub fn socket_message(&self, socket: Socket, message: &JsValue) -> Option<Promise> {
+        let inner = self.0.clone();
+        let bytes = message.as_string().map_or_else(|| Uint8Array::new(message).to_vec(), String::into_bytes);
+        js::start(async move {
+            let check =
+                |text: &str, space: &str| inner.config.clone()?.ticket(text, space).map(Rc::unwrap_or_clone);
+            if let Err(problem) = inner.run(|tx| tx.socket_message(&socket, &bytes, check)).await {
+                socket.close(4000 + problem.status, problem.code.parts().0).ok();
+            }
+        })
     }
 
     #[wasm_bindgen(js_name = webSocketClose)]
