@@ -3,6 +3,7 @@ import css from "editlock:style";
 import { Driver, fire } from "./driver.js";
 import { lockable } from "./lockable.js";
 import { loadLanguage, write } from "./messages.js";
+import { word } from "./options.js";
 import { UNSEEN, watch } from "./watch.js";
 
 const SHARED = ["endpoint", "resource", "ticketUrl", "ticket"];
@@ -139,7 +140,7 @@ export function defineElements() {
         this.#driver = new Driver(options, this, /** @type {ShadowRoot} */ (this.shadowRoot));
       } else if (old && this.isConnected) {
         if (ticket !== old.options.ticket) old.command("retry");
-        if (version !== last.version) old.command("version", version);
+        if (version !== last.version) old.command("version", word(version));
         options.version = old.status.version;
         old.options = options;
         if (next.tunable !== last.tunable) old.reconfigure();

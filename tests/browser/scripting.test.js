@@ -81,14 +81,16 @@ describe("the element in a single-page application", { concurrency: 3 }, () => {
     assert.ok(!(await bob.states()).includes("held"));
   });
 
-  it("given a newer version, is no longer stale", async () => {
-    const desk = await newDesk();
-    await desk.space.bob.ok("saved", { resource, version: 2 });
-    const alice = await desk.openIn("stale", "alice");
-    await alice.element((lock) => lock.setAttribute("version", "2"));
-    await alice.is("held");
-    assert.equal((await alice.posted()).editlock_version, "2");
-  });
+  for (const version of ["2", " 2\n"]) {
+    it(`given the newer version ${JSON.stringify(version)}, is no longer stale`, async () => {
+      const desk = await newDesk();
+      await desk.space.bob.ok("saved", { resource, version: 2 });
+      const alice = await desk.openIn("stale", "alice");
+      await alice.element((lock, version) => lock.setAttribute("version", version), version);
+      await alice.is("held");
+      assert.equal((await alice.posted()).editlock_version, "2");
+    });
+  }
 
   it("with `manual`, watches until asked", async () => {
     const desk = await newDesk();

@@ -19,6 +19,7 @@ pub struct EditorCore {
     navigating: bool,
 }
 
+/// The loader has trimmed it. Trimming here too, as `Version::from_str` does, would add 170 bytes to the download.
 fn version(text: &JsValue) -> Option<Version> {
     Version::new(dom::string(text).parse().ok()?)
 }
